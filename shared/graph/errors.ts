@@ -1,0 +1,78 @@
+/** Every refusal, with the HTTP status that it gets. */
+export const ERROR_STATUS = {
+  invalid_graph: 400,
+  invalid_app: 400,
+  invalid_request: 400,
+  invalid_run_id: 400,
+  invalid_limits: 400,
+  invalid_state_value: 400,
+  unknown_state_field: 400,
+  missing_state_field: 400,
+  invalid_answer: 400,
+  invalid_signal: 400,
+  too_deep: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  unknown_graph: 404,
+  unknown_run: 404,
+  unknown_step: 404,
+  unknown_signal: 404,
+  unknown_link: 404,
+  not_found: 404,
+  run_exists: 409,
+  graph_exists: 409,
+  unknown_interrupt: 409,
+  already_settled: 409,
+  run_finished: 409,
+  run_not_finished: 409,
+  not_redrivable: 409,
+  incompatible_graph: 409,
+  link_spent: 410,
+  too_large: 413,
+  state_too_large: 413,
+  unsupported_format: 500,
+  internal: 500,
+  unavailable: 503,
+  closed: 503,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;
+
+export interface Issue {
+  readonly code: string;
+  /** Where in the input, such as `edges[2].routes[0].target`. */
+  readonly path: string;
+  readonly message: string;
+}
+
+const BRAND = Symbol.for("milepost.error");
+
+/** A refusal. Match on `code`; the message names the cause and the fix. */
+export class MilepostError extends Error {
+  override readonly name: string = "MilepostError";
+  readonly code: ErrorCode;
+  readonly issues?: readonly Issue[];
+
+  constructor(code: ErrorCode, message: string, options: { issues?: readonly Issue[]; cause?: unknown } = {}) {
+    super(message, options);
+    this.code = code;
+    if (options.issues) this.issues = options.issues;
+    Object.defineProperty(this, BRAND, { value: true });
+  }
+
+  // An app's bundle may hold its own copy of this class.
+  static override [Symbol.hasInstance](value: unknown): value is MilepostError {
+    return typeof value === "object" && value !== null && BRAND in value;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  try {
+    return String((error as Error | undefined)?.message ?? error);
+  } catch {
+    return "a value that cannot be printed";
+  }
+}
+
+/** A user's name inside a message: quoted, and short whatever was sent. */
+export const quote = (name: string): string => JSON.stringify(name.length > 200 ? `${name.slice(0, 200)}…` : name);

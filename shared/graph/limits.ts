@@ -1,0 +1,35 @@
+const MB = 1024 * 1024;
+
+/** Hard limits. docs/limits.md states them for users. */
+export const LIMITS = {
+  payloadBytes: 4 * MB,
+  stateBytes: 64 * MB,
+  nesting: 100,
+  nodes: 10_000,
+  branches: 10_000,
+  subgraphDepth: 16,
+  nameLength: 200,
+  approvers: 50,
+  keptSignals: 10_000,
+  nodeTimeoutMs: 14 * 60_000,
+  /** Tries of a step whose host keeps dying. */
+  crashes: 5,
+} as const;
+
+export const DEFAULTS = {
+  maxSteps: 128,
+  maxVisitsPerNode: 32,
+  timeLimitMs: 15 * 60_000,
+  nodeTimeoutMs: 5 * 60_000,
+  concurrency: 16,
+  retryDelayMs: 1000,
+  retryFactor: 2,
+  maxRetryDelayMs: 60 * 60_000,
+  linkLifeMs: 30 * 24 * 60 * 60_000,
+} as const;
+
+/** Run ids, graph ids and signal names: all appear in URLs. */
+export const ID_PATTERN: RegExp = /^[A-Za-z0-9][A-Za-z0-9_.:-]{0,199}$/;
+export const ID_RULE = "1 to 200 letters, digits and _-.: characters, starting with a letter or digit";
+
+export const megabytes = (bytes: number): string => `${Math.ceil((bytes / MB) * 100) / 100} MB`;

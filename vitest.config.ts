@@ -1,0 +1,40 @@
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
+
+const source = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+// Suites that need more than npm packages, each run by a script of its own: `vitest run --project NAME`.
+const SUITES = ["browser", "moto", "emulator", "cfn-lint", "package", "live"];
+
+export default defineConfig({
+  resolve: {
+    alias: {
+      "milepost/cdk": source("cdk/index.ts"),
+      "milepost/client": source("shared/client/index.ts"),
+      "milepost/testing": source("shared/testing/index.ts"),
+      milepost: source("shared/index.ts"),
+    },
+  },
+  test: {
+    testTimeout: 120_000,
+    hookTimeout: 180_000,
+    // No test may find real credentials or a real endpoint.
+    env: {
+      AWS_ACCESS_KEY_ID: "test",
+      AWS_SECRET_ACCESS_KEY: "test",
+      AWS_REGION: "us-east-1",
+      AWS_EC2_METADATA_DISABLED: "true",
+      AWS_ENDPOINT_URL: "http://127.0.0.1:9",
+      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
+      CDK_DISABLE_CLI_TELEMETRY: "true",
+      CDK_DISABLE_VERSION_CHECK: "true",
+    },
+    projects: [
+      {
+        extends: true,
+        test: { name: "main", include: ["test/**/*.test.ts"], exclude: SUITES.map((name) => `test/${name}/**`) },
+      },
+      ...SUITES.map((name) => ({ extends: true as const, test: { name, include: [`test/${name}/**/*.test.ts`] } })),
+    ],
+  },
+});
