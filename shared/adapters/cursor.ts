@@ -8,6 +8,8 @@ export const padded = (count: number): string => String(count).padStart(16, "0")
 export const placeOf = (createdAt: number, runId: string, interruptId?: string): string =>
   `${padded(Math.trunc(createdAt))} ${runId}${interruptId === undefined ? "" : ` ${interruptId}`}`;
 
+export const timeAt = (place: string): number => Number.parseInt(place, 10);
+
 const MAX_SORT_KEY_BYTES = 1024;
 const cursorOf = (place: string): string => Buffer.from(place).toString("base64url");
 

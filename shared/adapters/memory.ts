@@ -1,4 +1,5 @@
 import type { Blobs, Head, Heads, Listing, LogId, Logs, Posting, Records, Slot, Store } from "../engine/ports.ts";
+import { topFolder, withCheckedKeys } from "./blob-keys.ts";
 import { pageOf, placeAt, placeOf } from "./cursor.ts";
 import { SortedMap } from "./sorted-map.ts";
 
@@ -7,7 +8,7 @@ export const memoryStore = (): Store => ({
   logs: memoryLogs(),
   heads: memoryHeads(),
   records: memoryRecords(),
-  blobs: memoryBlobs(),
+  blobs: withCheckedKeys(memoryBlobs()),
 });
 
 function entryIn<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
@@ -86,7 +87,8 @@ function memoryHeads(): Heads {
     },
     get: async (runId) => heads.get(runId),
     async *due(time) {
-      for (const [runId, dueAt] of [...dueTimes]) if (dueAt <= time) yield runId;
+      const due = [...dueTimes].filter(([, dueAt]) => dueAt <= time);
+      for (const [runId] of due.sort((a, b) => a[1] - b[1])) yield runId;
     },
     async list({ graph, statuses, asking, cursor, limit }) {
       const wanted = (row: Listing) =>
@@ -126,14 +128,13 @@ function memoryRecords(): Records {
 
 function memoryBlobs(): Blobs {
   const folders = new Map<string, Map<string, string>>();
-  const topOf = (key: string) => key.split("/", 1)[0] as string;
   return {
-    put: async (key, body) => void entryIn(folders, topOf(key), () => new Map()).set(key, body),
-    get: async (key) => folders.get(topOf(key))?.get(key),
+    put: async (key, body) => void entryIn(folders, topFolder(key), () => new Map()).set(key, body),
+    get: async (key) => folders.get(topFolder(key))?.get(key),
     async erase(folder) {
-      const blobs = folders.get(topOf(folder));
+      const blobs = folders.get(topFolder(folder));
       for (const key of blobs?.keys() ?? []) if (key.startsWith(`${folder}/`)) blobs?.delete(key);
-      if (blobs?.size === 0) folders.delete(topOf(folder));
+      if (blobs?.size === 0) folders.delete(topFolder(folder));
     },
   };
 }

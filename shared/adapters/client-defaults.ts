@@ -1,0 +1,20 @@
+export interface ClientDefaults {
+  readonly maxAttempts: number;
+  readonly requestHandler: Record<string, unknown>;
+}
+
+/** Left alone, an SDK client waits for ever and queues behind 50 sockets. It retries throttles by itself. */
+export function clientDefaults(timeoutMs = 10_000): ClientDefaults {
+  const agent = { keepAlive: true, maxSockets: 128 };
+  return {
+    maxAttempts: 6,
+    requestHandler: {
+      requestTimeout: timeoutMs,
+      throwOnRequestTimeout: true,
+      // The request timeout ends when the headers arrive. This one covers a body that stalls.
+      socketTimeout: timeoutMs,
+      httpAgent: agent,
+      httpsAgent: agent,
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import type { Blobs } from "../engine/ports.ts";
+import { withCheckedKeys } from "./blob-keys.ts";
+
+async function syncFolder(path: string): Promise<void> {
+  // Windows cannot sync a folder.
+  if (process.platform === "win32") return;
+  const folder = await open(path, "r");
+  await folder.sync().finally(() => folder.close());
+}
+
+/** Blobs as files under `dir`. A put is atomic, and is on the disk before it returns. */
+export function folderBlobs(dir: string): Blobs {
+  const root = resolve(dir);
+  // The ending lets `a/b` and `a/b/c` both be keys.
+  const fileOf = (key: string) => join(root, `${key}.json`);
+
+  return withCheckedKeys({
+    async put(key, body) {
+      const file = fileOf(key);
+      const draft = `${file}.${randomUUID()}.tmp`;
+      await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+      try {
+        await writeFile(draft, body, { flush: true, mode: 0o600 });
+        await rename(draft, file);
+      } catch (error) {
+        await rm(draft, { force: true });
+        throw error;
+      }
+      // A new name lasts only once the folder that holds it is synced, and the same goes for each new folder.
+      for (let path = file; path !== root; path = dirname(path)) await syncFolder(dirname(path));
+    },
+
+    get: (key) =>
+      readFile(fileOf(key), "utf8").catch((error: NodeJS.ErrnoException) => {
+        if (error.code === "ENOENT") return undefined;
+        throw error;
+      }),
+
+    erase: (folder) => rm(join(root, folder), { recursive: true, force: true }),
+  });
+}
