@@ -1,0 +1,66 @@
+import type { Edge, Field, Graph, GraphNode, Migration, Registry } from "./graph.ts";
+import type { Router } from "./handler.ts";
+import { deepFreeze, fingerprint, own } from "./json.ts";
+import { type ActionSpec, type EdgeSpec, END, type GraphSpec, type MapSpec, type NodeSpec, START } from "./spec.ts";
+
+function toEdge(edge: EdgeSpec, registry: Registry): Edge {
+  if (edge.kind === "fixed") return { to: edge.to };
+  const routes = new Map(edge.routes.map(({ key, target }) => [key, target]));
+  return { router: own(registry.routers, edge.router) as Router, routes };
+}
+
+/** The ids of the subgraphs that a node may name. A map's may be a handler's instead. */
+export function childRefs(node: NodeSpec): readonly string[] {
+  if (node.kind === "parallel") return node.branches;
+  return node.kind === "subgraph" || node.kind === "map" ? [node.ref] : [];
+}
+
+function mapBody(parent: Graph, map: MapSpec, registry: Registry): Graph {
+  const { over: _over, concurrency: _concurrency, onError: _onError, ...options } = map;
+  const { id, schema, migrations } = parent.spec;
+  const { name } = map;
+  const action: ActionSpec = { ...options, kind: "action" };
+  const edges: EdgeSpec[] = [
+    { kind: "fixed", from: START, to: name },
+    { kind: "fixed", from: name, to: END },
+  ];
+  const node = { spec: action, edge: { to: END }, handler: own(registry.handlers, map.ref), children: [] };
+  return Object.freeze({
+    ...parent,
+    spec: deepFreeze({ id, schema, nodes: [action], edges, ...(migrations && { migrations }) }),
+    hash: fingerprint([parent.hash, name]),
+    nodes: new Map([[name, node]]),
+    first: name,
+    isMapBody: true,
+  });
+}
+
+/** Joins a spec that passed every check to its functions. */
+export function assemble(
+  spec: GraphSpec,
+  registry: Registry,
+  fields: ReadonlyMap<string, Field>,
+  subgraphs: ReadonlyMap<string, Graph>,
+): Graph {
+  const edges = new Map(spec.edges.map((edge) => [edge.from, toEdge(edge, registry)]));
+  const nodes = new Map<string, GraphNode>();
+  const migrations = (spec.migrations ?? []).map(
+    (step): Migration => (step.ref === undefined ? step : { ...step, state: own(registry.migrations, step.ref) }),
+  );
+  const graph: Graph = Object.freeze({
+    id: spec.id,
+    spec: deepFreeze(spec),
+    hash: fingerprint([spec, Object.fromEntries([...subgraphs].map(([id, { hash }]) => [id, hash]))]),
+    fields,
+    nodes,
+    first: (edges.get(START) as { to: string }).to,
+    migrations,
+  });
+  for (const node of spec.nodes) {
+    const children = childRefs(node).map((id) => subgraphs.get(id) ?? mapBody(graph, node as MapSpec, registry));
+    const edge = edges.get(node.name);
+    const handler = node.kind === "action" && own(registry.handlers, node.ref);
+    nodes.set(node.name, { spec: node, children, ...(edge && { edge }), ...(handler && { handler }) });
+  }
+  return graph;
+}

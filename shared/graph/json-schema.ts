@@ -1,0 +1,50 @@
+import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
+import { type ErrorCode, MilepostError } from "./errors.ts";
+import { type Json, own, pathText } from "./json.ts";
+import type { JsonSchema } from "./spec.ts";
+
+const validators = new WeakMap<JsonSchema, Validator>();
+
+/** The library writes on the schema that it is given. Every schema is read as draft 2020-12. */
+export const writableCopy = ({ $schema: _, ...schema }: JsonSchema): Schema => structuredClone(schema) as Schema;
+
+function pathOf(value: Json, pointer: string): PropertyKey[] {
+  let inside: unknown = value;
+  const keys = pointer.split("/").slice(1);
+  return keys.map((encoded) => {
+    const key = decodeURIComponent(encoded).replaceAll("~1", "/").replaceAll("~0", "~");
+    const step = Array.isArray(inside) ? Number(key) : key;
+    inside = own(inside as Record<string, unknown>, key);
+    return step;
+  });
+}
+
+/** Keywords whose error only says that a part failed. The errors after them say why. */
+const WRAPPERS = /^(\$ref|allOf|if|(pattern|additional|unevaluated)?Properties|(prefix|unevaluated)?Items)$/i;
+
+function explain(errors: readonly OutputUnit[]): [at: string, why: string] {
+  const { instanceLocation, keyword, error } =
+    errors.find((unit) => !WRAPPERS.test(unit.keyword)) ?? (errors[0] as OutputUnit);
+  if (keyword === "false") return [instanceLocation, "Nothing is allowed here. Remove it."];
+  const choices = keyword === "anyOf" || keyword === "oneOf" ? errors.filter((unit) => unit.keyword !== keyword) : [];
+  const reasons = choices.filter((unit) => !WRAPPERS.test(unit.keyword)).slice(0, 3);
+  const why = reasons.length > 0 ? `No alternative fits. ${reasons.map((unit) => unit.error).join(" ")}` : error;
+  return [instanceLocation, why.replaceAll(/\bInstance\b/g, "The value").slice(0, 500)];
+}
+
+/** Throws an error with `code` unless `value` fits `schema`. The message calls the value `name`. */
+export function checkSchema(schema: JsonSchema, value: Json, name: string, code: ErrorCode): void {
+  const validator = validators.get(schema) ?? new Validator(writableCopy(schema), "2020-12");
+  validators.set(schema, validator);
+  let message: string;
+  try {
+    const { valid, errors } = validator.validate(value);
+    if (valid) return;
+    const [at, why] = explain(errors);
+    message = `${pathText(name, pathOf(value, at))} does not fit its schema: ${why}`;
+  } catch (cause) {
+    // The library overflows the stack on a vast number of faults, and on a `$ref` that never reaches a value.
+    throw new MilepostError(code, `${name} has too many faults to list, or its schema refers to itself.`, { cause });
+  }
+  throw new MilepostError(code, message);
+}
