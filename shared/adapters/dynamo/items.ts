@@ -4,7 +4,7 @@ import { checkFormat, checkSize, type Item, text } from "./attributes.ts";
 import type { Condition, Connection, Query, Update } from "./connection.ts";
 
 const BATCH_SIZE = 25;
-const IDLE_BATCH_TRIES = 8;
+const IDLE_BATCH_TRIES = 5;
 /** More than fit in a page of 1 MB. */
 const MAX_LIMIT = 100_000;
 

@@ -1,0 +1,113 @@
+import { EventBridgeClient } from "@aws-sdk/client-eventbridge";
+import { S3Client } from "@aws-sdk/client-s3";
+import { SFNClient } from "@aws-sdk/client-sfn";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { clientDefaults } from "../../shared/adapters/client-defaults.ts";
+import { eventBridgePublisher } from "../../shared/adapters/eventbridge-publisher.ts";
+import { powertoolsObserver } from "../../shared/adapters/powertools-observer.ts";
+import { s3Blobs } from "../../shared/adapters/s3-blobs.ts";
+import { LONGEST_WAIT_MS, sfnWaker } from "../../shared/adapters/sfn-waker.ts";
+import { answer, httpStub, type Reply, refuse } from "./http-stub.ts";
+import { upTo } from "./store-contract.ts";
+
+test("a wake starts one named execution, unless it is far off", async () => {
+  const stub = await httpStub(answer({}), refuse(400, "ExecutionAlreadyExists"), refuse(400, "ExecutionLimitExceeded"));
+  const { wake } = sfnWaker({ stateMachineArn: "machine", client: new SFNClient(stub.config) });
+  const soon = Date.now() + LONGEST_WAIT_MS;
+  await wake({ runId: "r", name: "far", at: soon * 2 });
+  await wake({ runId: "r", name: "now" });
+  await wake({ runId: "r", name: "soon", at: soon });
+  expect(stub.calls.map(({ body }) => JSON.parse(body))).toEqual([
+    { stateMachineArn: "machine", name: "now", input: '{"runId":"r","at":0,"laps":0}' },
+    { stateMachineArn: "machine", name: "soon", input: `{"runId":"r","at":${soon},"laps":0}` },
+  ]);
+  await expect(wake({ runId: "r", name: "n" })).rejects.toMatchObject({ name: "ExecutionLimitExceeded" });
+});
+
+describe("EventBridge", () => {
+  const milestones = (count: number) =>
+    upTo(count).map((n) => ({ id: `m${n}`, runId: "r", graph: "g", status: "paused" as const, at: "2027-01-01" }));
+  async function bus(reply: Reply) {
+    const { calls, config } = await httpStub(reply);
+    return { calls, ...eventBridgePublisher({ busName: "bus", client: new EventBridgeClient(config) }) };
+  }
+
+  test("milestones go ten to a call", async () => {
+    const { calls, publish } = await bus((response, { body }) =>
+      response.end(JSON.stringify({ Entries: JSON.parse(body).Entries.map(() => ({ EventId: "e" })) })),
+    );
+    await publish([]);
+    await publish(milestones(21));
+    const sent = calls.map(({ body }) => JSON.parse(body).Entries);
+    expect(sent.map(({ length }) => length)).toEqual([10, 10, 1]);
+    const common = { EventBusName: "bus", Source: "milepost", DetailType: "Run Paused" };
+    expect(sent.flat()).toEqual(milestones(21).map((one) => ({ ...common, Detail: JSON.stringify(one) })));
+  });
+
+  test.each([
+    [{ Entries: [{ EventId: "e" }, { ErrorCode: "InternalFailure" }] }, "1 of 2 events (InternalFailure)"],
+    [{}, "2 of 2"],
+  ])("a 200 with %j is a failure", async (reply, words) => {
+    await expect((await bus(answer(reply))).publish(milestones(2))).rejects.toThrow(words);
+  });
+});
+
+describe("S3", () => {
+  const listed = (xml: string) => answer(`<ListBucketResult>${xml}</ListBucketResult>`);
+  const object = (key: string) => `<Contents><Key>${key}</Key></Contents>`;
+  const onward = (token: string) => `<NextContinuationToken>${token}</NextContinuationToken>`;
+  const deleted = (xml = "") => answer(`<DeleteResult>${xml}</DeleteResult>`);
+  async function bucket(replies: Reply[], timeoutMs?: number) {
+    const { calls, config } = await httpStub(...replies);
+    const client = new S3Client({ ...clientDefaults(timeoutMs), ...config, maxAttempts: 1, forcePathStyle: true });
+    return { calls, ...s3Blobs({ bucket: "bucket", client }) };
+  }
+
+  test("erasing follows pages, empty ones too", async () => {
+    const pages = [listed(object("a/1") + onward("x")), deleted(), listed(onward("y")), listed(object("a/2"))];
+    const { calls, erase } = await bucket([...pages, deleted()]);
+    await erase("a");
+    const sent = calls.map(({ request, body }) => /(?<=Key>|token=)[\w/]+/.exec(request.url + body)?.[0]);
+    expect(sent).toEqual([undefined, "a/1", "x", "y", "a/2"]);
+  });
+
+  test("a key that a 200 did not delete is a failure", async () => {
+    const { erase } = await bucket([listed(object("a/1")), deleted("<Error><Code>AccessDenied</Code></Error>")]);
+    await expect(erase("a")).rejects.toThrow("1 of 1 objects (AccessDenied)");
+  });
+
+  test("a denied read is not taken for a missing blob", async () => {
+    const { get } = await bucket([answer("<Error><Code>AccessDenied</Code></Error>", {}, 403)]);
+    await expect(get("a/b")).rejects.toMatchObject({ name: "AccessDenied" });
+  });
+
+  test.each<[string, Reply]>([
+    ["silence", () => {}],
+    ["a body that stalls", (response) => response.write("{")],
+  ])("%s times out", async (_, reply) => {
+    await expect((await bucket([reply], 200)).get("a/b")).rejects.toMatchObject({ name: "TimeoutError" });
+  });
+});
+
+test("logs are JSON, and every metric has the one dimension that alarms watch", () => {
+  const write = vi.spyOn(process.stdout, "write").mockReturnValue(true);
+  onTestFinished(() => write.mockRestore());
+  const observer = powertoolsObserver({ service: "dispatcher", deployment: "prod" });
+  observer.flush();
+  observer.log("info", "step stored", { runId: "r", step: 2 });
+  for (const ms of upTo(250)) observer.metric("StepTime", ms);
+  observer.flush();
+  observer.metric("RunsStarted", 1);
+  observer.flush();
+  const [log, ...metrics] = write.mock.calls.map(([line]) => JSON.parse(String(line)));
+  expect(log).toMatchObject({ message: "step stored", service: "dispatcher", deployment: "prod", runId: "r", step: 2 });
+  expect(metrics.flatMap(({ StepTime = [] }) => StepTime)).toEqual(upTo(250));
+  expect(metrics.at(-1).RunsStarted).toBe(1);
+  for (const line of metrics) {
+    const Metrics = [
+      line.StepTime ? { Name: "StepTime", Unit: "Milliseconds" } : { Name: "RunsStarted", Unit: "Count" },
+    ];
+    expect(line._aws.CloudWatchMetrics).toEqual([{ Namespace: "Milepost", Dimensions: [["deployment"]], Metrics }]);
+    expect(line.deployment).toBe("prod");
+  }
+});
