@@ -6,8 +6,8 @@ import { afterAll, expect, test } from "vitest";
 import { ensureTable } from "../../shared/adapters/dynamo/ensure-table.ts";
 import { dynamoStore } from "../../shared/adapters/dynamo-store.ts";
 import { startDynalite } from "../support/dynalite.ts";
+import { collect, journal, listing, posting, slot, upTo, walk } from "./fixtures.ts";
 import { answer, httpStub, type Reply, refuse } from "./http-stub.ts";
-import { collect, journal, listing, posting, slot, upTo, walk } from "./store-contract.ts";
 
 const server = await startDynalite();
 afterAll(server.close);

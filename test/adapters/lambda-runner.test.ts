@@ -2,8 +2,8 @@ import type { ServerResponse } from "node:http";
 import { expect, test, vi } from "vitest";
 import { lambdaClient, lambdaRunner, REPLY_GRACE_MS } from "../../shared/adapters/lambda-runner.ts";
 import type { NodeRequest } from "../../shared/engine/ports.ts";
+import { slot, upTo } from "./fixtures.ts";
 import { answer, httpStub, type Reply, refuse, reset } from "./http-stub.ts";
-import { slot, upTo } from "./store-contract.ts";
 
 const task: NodeRequest = {
   kind: "node",

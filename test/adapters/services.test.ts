@@ -7,8 +7,8 @@ import { eventBridgePublisher } from "../../shared/adapters/eventbridge-publishe
 import { powertoolsObserver } from "../../shared/adapters/powertools-observer.ts";
 import { s3Blobs } from "../../shared/adapters/s3-blobs.ts";
 import { LONGEST_WAIT_MS, sfnWaker } from "../../shared/adapters/sfn-waker.ts";
+import { upTo } from "./fixtures.ts";
 import { answer, httpStub, type Reply, refuse } from "./http-stub.ts";
-import { upTo } from "./store-contract.ts";
 
 test("a wake starts one named execution, unless it is far off", async () => {
   const stub = await httpStub(answer({}), refuse(400, "ExecutionAlreadyExists"), refuse(400, "ExecutionLimitExceeded"));
