@@ -1,18 +1,13 @@
 import type { Edge, Field, Graph, GraphNode, Migration, Registry } from "./graph.ts";
 import type { Router } from "./handler.ts";
 import { deepFreeze, fingerprint, own } from "./json.ts";
-import { type ActionSpec, type EdgeSpec, END, type GraphSpec, type MapSpec, type NodeSpec, START } from "./spec.ts";
+import { childRefs } from "./links.ts";
+import { type ActionSpec, type EdgeSpec, END, type GraphSpec, type MapSpec, START } from "./spec.ts";
 
 function toEdge(edge: EdgeSpec, registry: Registry): Edge {
   if (edge.kind === "fixed") return { to: edge.to };
   const routes = new Map(edge.routes.map(({ key, target }) => [key, target]));
   return { router: own(registry.routers, edge.router) as Router, routes };
-}
-
-/** The ids of the subgraphs that a node may name. A map's may be a handler's instead. */
-export function childRefs(node: NodeSpec): readonly string[] {
-  if (node.kind === "parallel") return node.branches;
-  return node.kind === "subgraph" || node.kind === "map" ? [node.ref] : [];
 }
 
 function mapBody(parent: Graph, map: MapSpec, registry: Registry): Graph {

@@ -1,11 +1,11 @@
-import { childRefs } from "./assemble.ts";
 import { schemaValidator } from "./check-fields.ts";
 import { compileGraph } from "./compile.ts";
 import { MilepostError, quote } from "./errors.ts";
 import { type Graph, graphsWithin, type Registry, type Shape, type Validator } from "./graph.ts";
 import { own } from "./json.ts";
+import { childRefs } from "./links.ts";
 import { FROM_ZOD, outline } from "./outline.ts";
-import type { GraphSpec, JsonSchema } from "./spec.ts";
+import type { GraphSpec, JsonSchema, NodeSpec } from "./spec.ts";
 
 function subgraphsOf(graph: Graph): Record<string, string> {
   const pairs = [...graph.nodes.values()].flatMap(({ spec, children }) => {
@@ -20,6 +20,18 @@ export function shapeOf(graph: Graph): Shape {
   const graphs = stored.map((each) => [each.hash, { spec: each.spec, subgraphs: subgraphsOf(each) }]);
   return { root: graph.hash, graphs: Object.fromEntries(graphs) };
 }
+
+export type StoredGraph = Shape["graphs"][string];
+
+export function graphIn(shape: Shape, hash: string): StoredGraph {
+  const stored = own(shape.graphs, hash);
+  if (!stored) throw new MilepostError("internal", `The stored shape ${shape.root} lacks the graph ${hash}.`);
+  return stored;
+}
+
+/** The hashes of the subgraphs that a node runs, in branch order. */
+export const childHashes = ({ subgraphs }: StoredGraph, node: NodeSpec): string[] =>
+  childRefs(node).flatMap((id) => own(subgraphs, id) ?? []);
 
 function placeholders(spec: GraphSpec, subgraphs: Record<string, Graph>): Registry {
   const gone = (): never => {
@@ -49,8 +61,7 @@ function placeholders(spec: GraphSpec, subgraphs: Record<string, Graph>): Regist
 export function compileShape(shape: Shape, registry?: Registry): Graph {
   const compiled = new Map<string, Graph>();
   function compile(hash: string): Graph {
-    const stored = own(shape.graphs, hash);
-    if (!stored) throw new MilepostError("internal", `The stored shape ${shape.root} lacks the graph ${hash}.`);
+    const stored = graphIn(shape, hash);
     if (registry) return compileGraph(stored.spec, registry);
     const children = Object.entries(stored.subgraphs).map(([id, child]) => [id, compiled.get(child) ?? compile(child)]);
     const graph = compileGraph(stored.spec, placeholders(stored.spec, Object.fromEntries(children)));

@@ -1,0 +1,38 @@
+import type { GraphSpec, NodeSpec } from "./spec.ts";
+
+// This file imports only types, so that a browser bundle can take it alone.
+
+export interface Link {
+  /** A node, or "start". An undo path begins at "start" too. */
+  readonly from: string;
+  /** A node, or "end". */
+  readonly to: string;
+  readonly kind: "fixed" | "route" | "onError" | "onTimeout" | "onFailure" | "onCancel";
+  /** The route's key, or the kind of a link that is no edge. A fixed edge has none. */
+  readonly label?: string;
+}
+
+/** Every way from one node of a spec to another. */
+export function linksOf(spec: GraphSpec): Link[] {
+  const option = (from: string, kind: Link["kind"], to: string | undefined): Link[] =>
+    to === undefined ? [] : [{ from, to, kind, label: kind }];
+  return [
+    ...spec.edges.flatMap((edge): Link[] =>
+      edge.kind === "fixed"
+        ? [{ from: edge.from, to: edge.to, kind: "fixed" }]
+        : edge.routes.map(({ key, target }) => ({ from: edge.from, to: target, kind: "route", label: key })),
+    ),
+    ...spec.nodes.flatMap((node) => [
+      ...option(node.name, "onError", "onError" in node ? node.onError : undefined),
+      ...option(node.name, "onTimeout", "onTimeout" in node ? node.onTimeout : undefined),
+    ]),
+    ...option("start", "onFailure", spec.onFailure),
+    ...option("start", "onCancel", spec.onCancel),
+  ];
+}
+
+/** The ids of the subgraphs that a node may name. A map's may be a handler's instead. */
+export function childRefs(node: NodeSpec): readonly string[] {
+  if (node.kind === "parallel") return node.branches;
+  return node.kind === "subgraph" || node.kind === "map" ? [node.ref] : [];
+}

@@ -1,0 +1,99 @@
+import * as z from "zod";
+import { MilepostError, messageOf } from "./errors.ts";
+import type { Validator } from "./graph.ts";
+import { fingerprint, isObject, type Json, own, pathText, toJson } from "./json.ts";
+import { LIMITS } from "./limits.ts";
+import { FROM_ZOD } from "./outline.ts";
+import type { FieldSpec, FieldType, JsonSchema } from "./spec.ts";
+import { isZod, type Report, toSchema } from "./zod-schema.ts";
+
+const TYPES: Record<string, FieldType> = {
+  string: "string",
+  integer: "integer",
+  number: "number",
+  boolean: "boolean",
+  array: "list",
+  object: "dict",
+};
+
+function parse(type: z.ZodType, value: unknown, path: string): z.ZodSafeParseResult<unknown> {
+  try {
+    return type.safeParse(value);
+  } catch (cause) {
+    throw new MilepostError("invalid_state_value", `The check of ${path} threw: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function validatorOf(type: z.ZodType, initial?: Json): Validator {
+  return (value, path) => {
+    const { data, error } = parse(type, value, path);
+    if (!error) return toJson(data, path, "invalid_state_value", LIMITS.stateBytes);
+    // Zod does not check a default, so a stored state may hold one that its own type refuses.
+    if (initial !== undefined && fingerprint(value) === fingerprint(initial)) return value;
+    const faults = error.issues
+      .slice(0, 3)
+      .map((fault) => `${pathText(path, fault.path)}: ${fault.message.slice(0, 300)}`);
+    throw new MilepostError("invalid_state_value", faults.join("; "));
+  };
+}
+
+function describe(type: z.ZodType, report: Report): JsonSchema {
+  const schema = toSchema(type, "output", report, ({ _zod: { def } }, where, nested) => {
+    if (nested && def.type === "default" && !z.safeParse(def.innerType, def.defaultValue).success) {
+      report(
+        "invalid_state_value",
+        `${where} refuses its own default, so a stored value would not pass again. Change one.`,
+      );
+    }
+  });
+  return { ...schema, $comment: FROM_ZOD };
+}
+
+/** What the field holds when the input leaves it out. */
+function whenAbsent(type: z.ZodType): Pick<FieldSpec, "default" | "optional"> {
+  // Others are not tried: z.coerce.string() would make "undefined" its default.
+  if (!type._zod.optin && !["any", "unknown"].includes(type._zod.def.type)) return {};
+  const { success, data } = type.safeParse(undefined);
+  if (!success) return {};
+  return data === undefined ? { optional: true } : { default: data as Json };
+}
+
+export function toFieldSpec(key: string, field: unknown, report: Report): [FieldSpec, Validator?] {
+  if (isZod(field)) {
+    let sound = true;
+    const schema = describe(field, (code, message) => {
+      sound = false;
+      report(code, message);
+    });
+    if (!sound) return [{ key, type: "any", optional: true }];
+    const absent = whenAbsent(field);
+    return [
+      { key, type: own(TYPES, String(schema.type)) ?? "any", ...absent, schema },
+      validatorOf(field, absent.default),
+    ];
+  }
+  if (isObject(field) && field.reducer === "sum") return [{ key, type: "number", reducer: "sum", default: 0 }];
+  if (isObject(field) && field.reducer === "append" && isZod(field.item)) {
+    return [
+      { key, type: "list", reducer: "append", default: [], schema: describe(field.item, report) },
+      validatorOf(field.item),
+    ];
+  }
+  report("unsupported_state_type", "A field is a zod 4 type, append(type) or sum().");
+  return [{ key, type: "any", optional: true }];
+}
+
+/** What an approver may answer for a field: its type, less the default or null that stands for no answer yet. */
+export function answerFor(field: z.ZodType): JsonSchema {
+  let type = field;
+  let nullMeansUnanswered = false;
+  for (;;) {
+    const { def } = (type as unknown as z.core.$ZodTypes)._zod;
+    if (def.type === "default") nullMeansUnanswered = def.defaultValue === null;
+    if (def.type !== "default" && def.type !== "optional" && !(def.type === "nullable" && nullMeansUnanswered)) break;
+    type = def.innerType as z.ZodType;
+  }
+  // The field itself reports any fault in its type.
+  const schema = toSchema(type, "input", () => {});
+  return field.description ? { ...schema, description: field.description } : schema;
+}

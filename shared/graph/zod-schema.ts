@@ -1,0 +1,96 @@
+import * as z from "zod";
+import { isPattern } from "./check-schema.ts";
+import { messageOf } from "./errors.ts";
+import { fingerprint, isObject, pathText } from "./json.ts";
+import type { JsonSchema } from "./spec.ts";
+
+export type Report = (code: string, message: string) => void;
+
+type Part = z.core.$ZodTypes;
+
+const NOT_JSON = ["date", "map", "set", "bigint", "symbol", "function", "nan", "promise", "file"];
+const MAX_SPINS = 200_000;
+
+export const isZod = (value: unknown): value is z.ZodType => isObject(value) && "_zod" in value && "safeParse" in value;
+
+/** Whether `read` gives the same value each time. A value that could be a time is read again once the clock has moved. */
+export function isSteady(read: () => unknown): boolean {
+  const first = read();
+  if (/\d{4}/.test(JSON.stringify(first) ?? "")) {
+    const began = Date.now();
+    // Bounded, because a test may have stopped the clock.
+    for (let spins = 0; Date.now() === began && spins < MAX_SPINS; spins++);
+  }
+  return fingerprint(first) === fingerprint(read());
+}
+
+function changesValue({ _zod: { def } }: Part): boolean {
+  if (def.type !== "pipe") return def.type === "transform";
+  return "transform" in def || def.in._zod.def.type === "pipe" || def.out._zod.def.type === "transform";
+}
+
+function checksOf({ _zod: { def } }: Part): readonly { check?: string; pattern?: RegExp }[] {
+  return [def as object, ...(def.checks ?? []).map((check) => check._zod.def)];
+}
+
+/** JSON Schema reads a pattern with the u flag and no other. */
+const losesPattern = (part: Part): boolean =>
+  checksOf(part).some(({ pattern }) => pattern && (/[ims]/.test(pattern.flags) || !isPattern(pattern.source)));
+
+function inspect(part: Part, where: string, report: Report): void {
+  const { def, bag } = part._zod;
+  const held = NOT_JSON.includes(def.type) ? def.type : (bag as { Class?: { name: string } }).Class?.name;
+  if (held) {
+    report(
+      "unsupported_state_type",
+      `${where} is a ${held}, which JSON cannot hold. Use strings, numbers, lists and objects, such as z.iso.datetime() for a time.`,
+    );
+  } else if (changesValue(part)) {
+    report(
+      "unsupported_state_type",
+      `${where} has a transform, but a stored value must pass its type again. Convert it in a node.`,
+    );
+  } else if ((def.type === "default" || def.type === "prefault") && !isSteady(() => def.defaultValue)) {
+    report(
+      "invalid_state_value",
+      `${where} has a default that differs between calls, and all runs would share one. Set it in a node or in the input.`,
+    );
+  }
+}
+
+type Extra = (part: Part, where: string, nested: boolean) => void;
+
+/** The JSON Schema of a zod type. It reports what the type holds that a run cannot store. */
+export function toSchema(type: z.ZodType, io: "input" | "output", report: Report, extra?: Extra): JsonSchema {
+  try {
+    const { $schema: _, ...schema } = z.toJSONSchema(type, {
+      io,
+      unrepresentable: "any",
+      override: ({ zodSchema: part, jsonSchema, path }) => {
+        const keys = path.filter((_key, index) => path[index - 1] === "properties");
+        const where = keys.length > 0 ? `The type of ${pathText("", keys)}` : "The type";
+        inspect(part, where, report);
+        extra?.(part, where, path.length > 0);
+        if (losesPattern(part)) delete jsonSchema.allOf;
+        if (losesPattern(part) || !isPattern(jsonSchema.pattern)) delete jsonSchema.pattern;
+        if (!Object.keys(jsonSchema.patternProperties ?? {}).every(isPattern)) delete jsonSchema.patternProperties;
+      },
+    });
+    return schema as JsonSchema;
+  } catch (error) {
+    report("unsupported_state_type", `The type cannot be written as JSON: ${messageOf(error)}`);
+    return {};
+  }
+}
+
+/** For an answer or a signal, where the JSON Schema does the checking, so no rule may be lost on the way. */
+export function toExactSchema(type: z.ZodType, report: Report): JsonSchema {
+  return toSchema(type, "input", report, (part, where) => {
+    if (losesPattern(part) || checksOf(part).some(({ check }) => check === "custom")) {
+      report(
+        "invalid_schema",
+        `${where} has a refinement or a pattern that JSON Schema cannot express. Put it on the into field.`,
+      );
+    }
+  });
+}
