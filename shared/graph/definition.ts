@@ -10,7 +10,7 @@ type Literal = "" | 0 | boolean | readonly Literal[] | Reset<Literal> | { readon
  * TypeScript types a handler with no parameters before it has inferred the state, and would widen `"done"` to `string`.
  * Until then this keeps literals as they are written; afterwards it is `never`.
  */
-type Hint<Schema> = [Schema] extends [never] ? Readonly<Record<string, Literal>> : never;
+type Hint<Schema> = string extends keyof Schema ? Readonly<Record<string, Literal>> : never;
 
 /** A handler, or a helper's result, which reads the graph's types from `host`. */
 type Runnable<State, Patch, Early> = {

@@ -45,7 +45,10 @@ function build(): z.ZodType {
     onTimeout: name.optional().describe("The node to go to after a timeout. With none, the run fails."),
   };
   const approvers = z.union(
-    [z.array(z.string().min(1)).min(1).max(LIMITS.approvers), z.strictObject({ field: name })],
+    [
+      z.array(z.string().min(1).max(LIMITS.approverLength)).min(1).max(LIMITS.approvers),
+      z.strictObject({ field: name }),
+    ],
     {
       error: `Use a list of 1 to ${LIMITS.approvers} names, or {"field": a state field}.`,
     },
