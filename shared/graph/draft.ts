@@ -93,6 +93,16 @@ function prune(fault: z.core.$ZodIssue, spec: unknown): void {
 const allowedKeys: z.core.$ZodErrorMap = (fault) =>
   fault.code === "unrecognized_keys" ? Object.keys((fault.inst as z.ZodObject).shape).join(" ") : undefined;
 
+/** Entries in all the lists of one spec. Each malformed one costs far more to report than its two bytes to send. */
+export const MAX_SPEC_ENTRIES = 100_000;
+
+function entriesIn(part: unknown): number {
+  const lists = isObject(part)
+    ? Object.entries(part).filter(([key, value]) => key !== "default" && Array.isArray(value))
+    : [];
+  return lists.flatMap(([, list]) => list).reduce<number>((count, item) => count + 1 + entriesIn(item), 0);
+}
+
 /** Makes a private copy of a spec and checks its structure. It throws if there is nothing more to check. */
 export function readDraft(input: unknown, issues: Issues): Draft {
   try {
@@ -100,6 +110,8 @@ export function readDraft(input: unknown, issues: Issues): Draft {
     const nodes = valueAt(spec, ["nodes"]);
     if (Array.isArray(nodes) && nodes.length > LIMITS.nodes) {
       issues.add("too_many_nodes", "nodes", `There are ${nodes.length} nodes; the limit is ${LIMITS.nodes}.`);
+    } else if (entriesIn(spec) > MAX_SPEC_ENTRIES) {
+      issues.add("too_large", "", `The spec's lists hold more than the limit of ${MAX_SPEC_ENTRIES} entries in all.`);
     } else {
       // Generating a parser costs more than the one parse that it would speed up.
       const faults = specSchema().safeParse(spec, { jitless: true, error: allowedKeys }).error?.issues ?? [];
@@ -109,6 +121,8 @@ export function readDraft(input: unknown, issues: Issues): Draft {
     }
   } catch (error) {
     if (error instanceof MilepostError) issues.add(error.code, "", error.message);
+    // Zod overflows the stack when it gathers a vast number of faults.
+    else if (error instanceof RangeError) issues.add("invalid_spec", "", "The spec has too many faults to list.");
     else issues.add("invalid_spec", "", `The spec cannot be read: ${messageOf(error)}`);
   }
   throw issues.refusal(undefined);

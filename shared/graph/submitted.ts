@@ -4,7 +4,7 @@ import { type Draft, itemsOf, readDraft } from "./draft.ts";
 import { quote } from "./errors.ts";
 import type { Graph, Registry } from "./graph.ts";
 import { Issues } from "./issues.ts";
-import { isObject, pathText } from "./json.ts";
+import { byteSize, isObject, pathText } from "./json.ts";
 import { DEFAULTS } from "./limits.ts";
 import type { Bounds, MapSpec, NodeSpec } from "./spec.ts";
 
@@ -17,6 +17,11 @@ export const SUBMITTED_LIMITS = {
   concurrency: DEFAULTS.concurrency,
   /** Entries of one `enum`, `required` or `properties`: each is tried on every value. */
   schemaEntries: 100,
+  /** The validator indexes every part of a schema by its whole path, so paths must be short and few. */
+  schemaNameLength: 80,
+  schemaPathLength: 500,
+  /** All the JSON Schemas of one spec. */
+  schemaBytes: 64 * 1024,
 } as const;
 
 const BOUNDS = ["maxSteps", "maxVisitsPerNode", "timeLimitMs"] as const;
@@ -35,6 +40,8 @@ function checkAtMost(issues: Issues, path: string, value: number | undefined, ma
   if (value !== undefined && value > max) refuse(issues, path, `go above ${max} here, and this is ${value}. Lower it.`);
 }
 
+const isLongName = (name: string): boolean => name.length > SUBMITTED_LIMITS.schemaNameLength;
+
 /** Reports the keywords that could be slow, and removes them so that the rest of the compile never runs one. */
 function restrictSchema(schema: unknown, root: string, issues: Issues): void {
   walkSchema(schema, root, (part, path) => {
@@ -50,6 +57,10 @@ function restrictSchema(schema: unknown, root: string, issues: Issues): void {
         refuse(issues, at, "give a schema here. Use true or false.");
       } else if (entries > SUBMITTED_LIMITS.schemaEntries) {
         refuse(issues, at, `list more than ${SUBMITTED_LIMITS.schemaEntries} entries here.`);
+      } else if (at.length > SUBMITTED_LIMITS.schemaPathLength) {
+        refuse(issues, at, "nest a schema this deep. Flatten it.");
+      } else if (keyword === "properties" && Object.keys(value ?? {}).some(isLongName)) {
+        refuse(issues, at, `name a property with more than ${SUBMITTED_LIMITS.schemaNameLength} characters.`);
       } else continue;
       delete part[keyword];
     }
@@ -62,8 +73,25 @@ function restrictNode(node: Draft<NodeSpec>, path: string, issues: Issues): void
   if (name !== undefined) refuse(issues, `${path}.function`, "choose a node's function. Remove this.");
   checkAtMost(issues, `${path}.retry.attempts`, retry?.attempts, SUBMITTED_LIMITS.retryAttempts);
   checkAtMost(issues, `${path}.concurrency`, concurrency, SUBMITTED_LIMITS.concurrency);
-  if (node.kind === "approval") restrictSchema(node.answer, `${path}.answer`, issues);
-  if (node.kind === "signal") restrictSchema(node.schema, `${path}.schema`, issues);
+}
+
+function restrictSchemas(spec: Draft, issues: Issues): void {
+  let bytes = 0;
+  for (const [holder, path] of [...itemsOf(spec.schema, "schema"), ...itemsOf(spec.nodes, "nodes")]) {
+    for (const [key, schema] of Object.entries(holder)) {
+      if (key !== "schema" && key !== "answer") continue;
+      bytes += byteSize(schema);
+      if (bytes <= SUBMITTED_LIMITS.schemaBytes) restrictSchema(schema, `${path}.${key}`, issues);
+      else {
+        refuse(
+          issues,
+          `${path}.${key}`,
+          `hold more than ${SUBMITTED_LIMITS.schemaBytes} bytes of JSON Schemas in all.`,
+        );
+        Reflect.deleteProperty(holder, key);
+      }
+    }
+  }
 }
 
 /** Compiles a spec from someone who is not trusted with the whole app, such as a model. */
@@ -78,7 +106,7 @@ export function compileSubmitted(input: unknown, allowed: Allowed | undefined): 
   }
   if (limits.per === "wait") refuse(issues, "limits.per", "restart its bounds. Remove this.");
   if (spec.migrations) refuse(issues, "migrations", "have migrations: its runs stay on the spec that they began with.");
-  for (const [field, path] of itemsOf(spec.schema, "schema")) restrictSchema(field.schema, `${path}.schema`, issues);
+  restrictSchemas(spec, issues);
   for (const [node, path] of itemsOf(spec.nodes, "nodes")) restrictNode(node, path, issues);
   const { handlers, routers, subgraphs } = allowed ?? {};
   const { migrations: _, ...rest } = spec;

@@ -134,6 +134,7 @@ test("compiles the longest chain, and refuses what is past a limit", () => {
   expect(compileGraph(chain(nodes), registry).nodes.size).toBe(LIMITS.nodes);
   expect(() => compileGraph(chain(nodes))).toThrow("10000 problems");
   expect(faults(chain([...nodes, work()]))).toEqual(["too_many_nodes nodes"]);
+  expect(faults({ ...chain([work()]), edges: Array(200_000).fill(0) })).toEqual(["too_large "]);
   expect(faults({ id: "x".repeat(LIMITS.payloadBytes) })).toEqual(["too_large "]);
 });
 

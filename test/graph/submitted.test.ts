@@ -30,6 +30,8 @@ test.each([
   ["nodes[4].answer.$ref", "#"],
   ["nodes[4].answer.enum", [...Array(101).keys()]],
   ["nodes[4].answer.additionalProperties", {}],
+  ["nodes[4].answer.properties", { ["k".repeat(81)]: {} }],
+  ["nodes[4].answer", { title: "t".repeat(65_536) }],
   ["schema[1].schema.uniqueItems", true],
 ])("refuses %s", (path, value) => {
   expect(faultsOf(() => compileSubmitted(put(spec(), path, value), allowed))).toEqual([`not_allowed ${path}`]);
