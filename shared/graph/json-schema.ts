@@ -12,7 +12,10 @@ function pathOf(value: Json, pointer: string): PropertyKey[] {
   let inside: unknown = value;
   const keys = pointer.split("/").slice(1);
   return keys.map((encoded) => {
-    const key = decodeURIComponent(encoded).replaceAll("~1", "/").replaceAll("~0", "~");
+    // The library also encodes half of a surrogate pair, which decodeURIComponent refuses.
+    const key = decodeURIComponent(encoded.replace(/%ED%[AB].%../g, "?"))
+      .replaceAll("~1", "/")
+      .replaceAll("~0", "~");
     const step = Array.isArray(inside) ? Number(key) : key;
     inside = own(inside as Record<string, unknown>, key);
     return step;

@@ -6,7 +6,7 @@ import type { Graph, Registry } from "./graph.ts";
 import { Issues } from "./issues.ts";
 import { byteSize, isObject, pathText } from "./json.ts";
 import { DEFAULTS } from "./limits.ts";
-import type { Bounds, MapSpec, NodeSpec } from "./spec.ts";
+import { BOUNDS, type Bounds, type MapSpec, type NodeSpec } from "./spec.ts";
 
 /** What a submitted spec may use, and the highest bounds that it may set. */
 export type Allowed = Pick<Registry, "handlers" | "routers" | "subgraphs"> & { readonly limits?: Bounds };
@@ -23,8 +23,6 @@ export const SUBMITTED_LIMITS = {
   /** All the JSON Schemas of one spec. */
   schemaBytes: 64 * 1024,
 } as const;
-
-const BOUNDS = ["maxSteps", "maxVisitsPerNode", "timeLimitMs"] as const;
 
 /** Keywords that check a value in one pass. */
 const KEYWORDS = [

@@ -8,6 +8,7 @@ test("says where a value is wrong and what was expected", () => {
   const wrong = check({ properties: { "a/b %": { items: { type: "integer" } } } }, { "a/b %": [1, "2"] });
   expect(wrong).toThrow(/^answer\.a\/b %\[1\] .*"integer"/);
   expect(wrong).toThrow(expect.objectContaining({ code: "invalid_answer" }));
+  expect(check({ additionalProperties: false }, { "a\ud800": 1 })).toThrow("answer.a? does not fit");
   expect(check({ anyOf: [{ type: "null" }, { type: "string" }] }, 1)).toThrow(/"null".*"string"/);
 });
 
