@@ -27,6 +27,6 @@ export function placeAt(cursor: string | undefined): string | undefined {
 /** `rows` come newest first, and number more than `limit` exactly when another page follows. */
 export function pageOf<Item>(rows: readonly (readonly [place: string, item: Item])[], limit: number): Page<Item> {
   const items = rows.slice(0, limit).map(([, item]) => item);
-  const last = rows[limit - 1];
-  return last && rows.length > limit ? { items, cursor: cursorOf(last[0]) } : { items };
+  const cursors = rows.slice(0, limit).map(([place]) => cursorOf(place));
+  return rows.length > limit ? { items, cursors, cursor: cursors.at(-1) } : { items, cursors };
 }

@@ -1,5 +1,4 @@
-import type { RunError } from "../graph/handler.ts";
-import type { Json } from "../graph/json.ts";
+import type { TaskResult } from "../run/results.ts";
 import type { InterruptView, RunStatus } from "../run/views.ts";
 
 /** A run has two logs: its journal, and the chunks that its nodes emit. */
@@ -29,7 +28,7 @@ export interface Logs {
   /** One page of slots, rising from `from`. With `more`, it holds at least one slot and others may follow. */
   read(log: LogId, from: number, limit?: number): Promise<{ slots: readonly Slot[]; more: boolean }>;
   last(log: LogId): Promise<Slot | undefined>;
-  /** Removes the slots below `before`, lowest first. */
+  /** Removes the slots below `before`. The lowest two go first, and the highest last. */
   erase(log: LogId, before: number): Promise<void>;
 }
 
@@ -66,6 +65,8 @@ export interface Posting {
 /** `cursor` is an opaque URL-safe string, absent on the last page. A bad one is an `invalid_request`. */
 export interface Page<Item> {
   readonly items: readonly Item[];
+  /** For each item, the cursor that goes on after it. */
+  readonly cursors: readonly string[];
   readonly cursor?: string;
 }
 
@@ -143,6 +144,8 @@ export interface Waker {
 export interface NodeRequest {
   readonly kind: "node";
   readonly runId: string;
+  /** Tells the run from an erased one that had its id. */
+  readonly runKey: string;
   readonly seq: number;
   readonly cursor: string;
   readonly step: number;
@@ -174,16 +177,7 @@ export interface NoticeRequest {
 
 export type Task = NodeRequest | NoticeRequest;
 
-export type TaskResult =
-  | { readonly kind: "done"; readonly patch?: Json; readonly interrupt?: { readonly reason: Json } }
-  /** `retry` is false for "do not retry", or the delay that the node asked for. */
-  | { readonly kind: "threw"; readonly message: string; readonly stack?: string; readonly retry?: false | number }
-  | { readonly kind: "bad_result"; readonly error: RunError }
-  | { readonly kind: "timed_out" }
-  /** The host died or its reply was lost, so the task may have run. */
-  | { readonly kind: "crashed"; readonly message: string }
-  /** It is certain that the task did not run. */
-  | { readonly kind: "not_started"; readonly reason: "throttled" | "other_version" };
+export type { TaskResult };
 
 export interface NodeRunner {
   /**

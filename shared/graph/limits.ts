@@ -10,6 +10,10 @@ export const LIMITS = {
   subgraphDepth: 16,
   nameLength: 200,
   approvers: 50,
+  approverLength: 320,
+  chunkBytes: 32 * 1024,
+  /** All the chunks of one attempt. */
+  streamBytes: 16 * MB,
   keptSignals: 10_000,
   nodeTimeoutMs: 14 * 60_000,
   /** Tries of a step whose host keeps dying. */

@@ -131,6 +131,8 @@ export interface Bounds {
   readonly timeLimitMs?: number;
 }
 
+export const BOUNDS = ["maxSteps", "maxVisitsPerNode", "timeLimitMs"] as const;
+
 export interface GraphLimits extends Bounds {
   /** With "wait", the bounds restart after each answer or signal. @default "run" */
   readonly per?: "run" | "wait";

@@ -88,7 +88,7 @@ export function storeContract(fresh: () => Store | Promise<Store>) {
       await heads.mark({ runId: "r", mark: 10 });
       expect(await heads.get("r")).toEqual({ runId: "r", mark: 10, settled: 2 });
       expect(await collect(heads.due(100))).toEqual([]);
-      expect(await heads.list({ limit: 5 })).toEqual({ items: [] });
+      expect(await heads.list({ limit: 5 })).toEqual({ items: [], cursors: [] });
     });
 
     test("settling cannot clear a higher mark", async () => {
@@ -181,7 +181,7 @@ export function storeContract(fresh: () => Store | Promise<Store>) {
       await heads.unpost(posting({ approver: "A" }));
       for (const approver of approvers) {
         const items = approver === "A" ? [] : [posting({ approver })];
-        expect(await heads.postings({ approver, limit: 5 })).toEqual({ items });
+        expect((await heads.postings({ approver, limit: 5 })).items).toEqual(items);
       }
     });
 

@@ -1,0 +1,65 @@
+import { MilepostError, quote } from "../graph/errors.ts";
+import { ID_PATTERN, ID_RULE } from "../graph/limits.ts";
+import type { Run } from "../run/model.ts";
+import { type BegunRun, exists } from "../run/status.ts";
+import type { App } from "./app.ts";
+import { Catalog } from "./catalog.ts";
+import { systemClock } from "./clock.ts";
+import type { Clock, NodeRunner, Observer, Publisher, Store, Waker } from "./ports.ts";
+import { Sessions } from "./sessions.ts";
+
+export interface Basics {
+  readonly app: App;
+  readonly store: Store;
+  readonly clock?: Clock;
+  readonly observer?: Observer;
+}
+
+export interface EngineOptions extends Basics {
+  readonly waker: Waker;
+  /** With none, every node and notice runs in the dispatcher. */
+  readonly runner?: NodeRunner;
+  readonly publisher?: Publisher;
+  /** What comes before `/approve/TOKEN` in a link. It is read each time that a link is made. */
+  readonly publicUrl?: () => string;
+}
+
+export interface BasicContext extends Basics {
+  readonly clock: Clock;
+  readonly catalog: Catalog;
+  readonly sessions: Sessions;
+}
+
+export type Context = BasicContext & EngineOptions;
+
+export function createContext<Options extends Basics>(options: Options): Options & BasicContext {
+  const { app, store, clock = systemClock } = options;
+  return { ...options, clock, catalog: new Catalog(app, store), sessions: new Sessions(store, clock) };
+}
+
+export const unknownRun = (runId: unknown): MilepostError =>
+  new MilepostError("unknown_run", `There is no run ${quote(String(runId))}. Check the id.`);
+
+export function begun(run: Run): BegunRun {
+  if (!exists(run)) throw unknownRun(run.id);
+  return run;
+}
+
+const isRunId = (runId: unknown): boolean => typeof runId === "string" && ID_PATTERN.test(runId);
+
+/** An id that no run can have never reaches the store. */
+export function knownId(runId: string): string {
+  if (!isRunId(runId)) throw unknownRun(runId);
+  return runId;
+}
+
+export function newId(runId: string): string {
+  if (!isRunId(runId)) throw new MilepostError("invalid_run_id", `A run id is ${ID_RULE}.`);
+  return runId;
+}
+
+export const readRun = async <Result>(
+  { sessions }: BasicContext,
+  runId: string,
+  read: (run: BegunRun) => Result | Promise<Result>,
+): Promise<Result> => sessions.fresh(knownId(runId), ({ run }) => read(begun(run)));

@@ -1,0 +1,132 @@
+/** Calls the user's code. The dispatcher does so for inline nodes, and the node function for the rest. */
+import { MilepostError, messageOf } from "../graph/errors.ts";
+import type { Graph } from "../graph/graph.ts";
+import { type Handler, isInterrupt, type NodeContext, retryAdvice } from "../graph/handler.ts";
+import { byteSize, deepFreeze, type Json, type JsonObject, toJson } from "../graph/json.ts";
+import { LIMITS } from "../graph/limits.ts";
+import type { ActionSpec } from "../graph/spec.ts";
+import { contentOf, toState } from "../run/cells.ts";
+import { cellsAt, lineage } from "../run/cursors.ts";
+import { pathOf } from "../run/events.ts";
+import type { Cursor, Run } from "../run/model.ts";
+import { graphAt, nodeAt } from "../run/places.ts";
+import { type TaskResult, timeoutOf } from "../run/results.ts";
+import { idempotencyKey } from "../run/status.ts";
+import { ChunkWriter } from "./chunks.ts";
+import type { BasicContext } from "./context.ts";
+import type { Clock, NoticeRequest } from "./ports.ts";
+
+export type Execution = (abort: AbortController) => Promise<TaskResult>;
+
+function thrown(error: unknown): TaskResult {
+  const stack = (error as Error | undefined)?.stack;
+  const message = messageOf(error).slice(0, 2000) || "The node threw an error with no message.";
+  return {
+    kind: "threw",
+    message,
+    stack: typeof stack === "string" ? stack.slice(0, 4000) : undefined,
+    retry: retryAdvice(error),
+  };
+}
+
+function returned(value: unknown): TaskResult {
+  const copy = (patch: unknown): Json | undefined =>
+    patch === undefined || patch === null ? undefined : toJson(patch, "patch");
+  try {
+    if (!isInterrupt(value)) return { kind: "done", patch: copy(value) };
+    const patch = copy(value.patch);
+    const reason = toJson(value.reason ?? null, "reason", "invalid_state_value", LIMITS.payloadBytes - byteSize(patch));
+    return { kind: "done", patch, interrupt: { reason } };
+  } catch (error) {
+    return error instanceof MilepostError
+      ? { kind: "bad_result", error: { code: error.code, message: error.message } }
+      : thrown(error);
+  }
+}
+
+/** Only code that is still at work after it returns needs a timer. */
+function guard(
+  clock: Clock,
+  timeoutMs: number,
+  abort: AbortController,
+  call: () => unknown,
+): TaskResult | Promise<TaskResult> {
+  let value: unknown;
+  try {
+    value = call();
+  } catch (error) {
+    return thrown(error);
+  }
+  if (typeof (value as PromiseLike<unknown> | undefined)?.then !== "function") return returned(value);
+  return new Promise((resolve) => {
+    const expire = (): void => {
+      resolve({ kind: "timed_out" });
+      abort.abort(new DOMException("The node's time is up.", "TimeoutError"));
+    };
+    const cancel = clock.after(timeoutMs, expire, true);
+    Promise.resolve(value)
+      .then(returned, thrown)
+      .then((result) => {
+        cancel();
+        resolve(result);
+      });
+  });
+}
+
+function mapPosition(cursor: Cursor): { item: unknown; index?: number } {
+  const branch = lineage(cursor).find(({ parent }) => parent?.group?.split.kind === "map");
+  const group = branch?.parent?.group;
+  if (!branch || !group) return { item: undefined };
+  const items = contentOf(group.base.get(group.split.over as string)) as readonly Json[] | undefined;
+  return { item: items?.[branch.index], index: branch.index };
+}
+
+/** Takes all that the node sees from the run now, since the run moves on while the node works. */
+export function prepareNode(context: BasicContext, root: Graph, run: Run, cursor: Cursor): Execution {
+  const { spec, handler } = nodeAt(root, cursor);
+  const state: JsonObject = Object.freeze(toState(cellsAt(cursor), true));
+  const { node, step, attempt } = cursor;
+  const after = run.events;
+  const path = pathOf(cursor.id);
+  const { item, index } = mapPosition(cursor);
+  const known = {
+    runId: run.id,
+    graph: graphAt(root, cursor).id,
+    resume: deepFreeze(cursor.resume),
+    error: deepFreeze(cursor.error ?? run.undo?.error),
+    cutOff: deepFreeze(run.undo?.cutOff),
+    idempotencyKey: idempotencyKey(run, step),
+  };
+  return async (abort) => {
+    let chunks: ChunkWriter | undefined;
+    let ended = false;
+    const ctx: NodeContext = {
+      ...known,
+      node,
+      step,
+      attempt,
+      item,
+      index,
+      // A signal is costly to make, and most nodes never look at it.
+      get signal(): AbortSignal {
+        return abort.signal;
+      },
+      emit(chunk: unknown): void {
+        if (ended || abort.signal.aborted) return;
+        chunks ??= new ChunkWriter(context, known.runId, { node, path, step, attempt, after });
+        chunks.add(chunk);
+      },
+    };
+    const result = await guard(context.clock, timeoutOf(spec as ActionSpec), abort, () =>
+      (handler as Handler)(state, ctx),
+    );
+    ended = true;
+    if (chunks) await chunks.flush();
+    return result;
+  };
+}
+
+export const prepareNotice =
+  ({ app, clock }: BasicContext, { notice, timeoutMs }: NoticeRequest): Execution =>
+  async (abort) =>
+    guard(clock, timeoutMs, abort, async () => void (await app.notify?.(deepFreeze(notice), { signal: abort.signal })));

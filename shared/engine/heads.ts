@@ -1,0 +1,89 @@
+/**
+ * Keeps a run's head in step with its journal, so that no run is stranded. A writer from outside marks the head before
+ * it appends, and the mark keeps the run due until someone who has seen that slot settles the head. A dispatcher needs
+ * no mark: it acts only on a run that is due already.
+ */
+import pMap from "p-map";
+import { approverKey } from "../run/answers.ts";
+import { isoTime } from "../run/events.ts";
+import type { Run } from "../run/model.ts";
+import { type BegunRun, exists, nextWork, statusOf } from "../run/status.ts";
+import type { Context } from "./context.ts";
+import { observeFault } from "./observe.ts";
+import type { Listing } from "./ports.ts";
+
+/** How long the sweeper leaves a writer to wake the run itself. */
+const GRACE_MS = 30_000;
+const BLOCKED_RECHECK_MS = 2 * 60_000;
+const NOTICE_OVERDUE_MS = 15 * 60_000;
+
+function listingOf(run: Run, now: number): Listing | undefined {
+  if (!exists(run)) return undefined;
+  const { graph, createdAt } = run.origin;
+  return { graph, status: statusOf(run), createdAt, updatedAt: run.updatedAt || now, asking: run.asking.size > 0 };
+}
+
+function dueTime({ app }: Context, run: Run, now: number): number {
+  if (run.erasingUntil !== undefined) return run.erasingUntil;
+  if (run.ended) return run.ended.at + (app.retentionMs ?? Infinity);
+  if (run.blocked) return now + BLOCKED_RECHECK_MS;
+  const work = nextWork(run, now);
+  return work > now ? work : Math.max(run.owner?.until ?? 0, now + GRACE_MS);
+}
+
+/** Called with the next entry's facts already folded, so that lists show it without another write. */
+export function mark({ store }: Context, run: Run, now: number): Promise<void> {
+  return store.heads.mark({ runId: run.id, mark: run.seq + 1, dueAt: now + GRACE_MS, listing: listingOf(run, now) });
+}
+
+/** Does what the entries since the last settle owe to the outside. A crash before the settle repeats it. */
+async function flushOutbox({ store: { heads }, publisher }: Context, run: BegunRun): Promise<void> {
+  const { id: runId, origin, ledgers } = run;
+  const addressed = [...ledgers.askRecords].filter(([, record]) => record.approvers);
+  if (addressed.length === 0 && !(publisher && ledgers.milestones.size > 0)) return;
+  const settled = (await heads.get(runId))?.settled ?? 0;
+  const rows = addressed
+    .filter(([, { openedSeq, closedSeq }]) => (closedSeq ?? openedSeq) > settled)
+    .flatMap(([interruptId, { approvers = [], createdAt, closed }]) =>
+      approvers.map((name) => ({
+        closed,
+        posting: { runId, interruptId, approver: approverKey(name), graph: origin.graph, createdAt },
+      })),
+    );
+  await pMap(rows, ({ closed, posting }) => (closed ? heads.unpost(posting) : heads.post(posting)), {
+    concurrency: 16,
+  });
+  const milestones = [...ledgers.milestones]
+    .filter(([seq]) => seq > settled)
+    .map(([seq, { status, at }]) => ({
+      id: `${origin.key}-${seq}`,
+      runId,
+      graph: origin.graph,
+      status,
+      at: isoTime(at),
+    }));
+  if (milestones.length > 0) await publisher?.publish(milestones);
+}
+
+export async function settle(context: Context, run: Run): Promise<void> {
+  const { store, clock, observer } = context;
+  const now = clock.now();
+  if (run.blocked) observer?.metric("RunsBlocked", 1);
+  if ([...run.ledgers.notices.values()].some(({ owedSince }) => now - owedSince > NOTICE_OVERDUE_MS)) {
+    observer?.metric("NoticesOverdue", 1);
+  }
+  if (exists(run)) await flushOutbox(context, run);
+  const due = dueTime(context, run, now);
+  const dueAt = due < Infinity ? due : undefined;
+  await store.heads.settle({ runId: run.id, mark: run.seq, settled: run.seq, dueAt, listing: listingOf(run, now) });
+}
+
+/** The entry is stored and the head is still due, so a fault here only delays things until the next sweep. */
+export async function trySettle(context: Context, run: Run): Promise<void> {
+  await settle(context, run).catch((error) => observeFault(context.observer, "Head not settled", run.id, error));
+}
+
+export function wake({ waker }: Context, run: BegunRun, suffix = "", at?: number): Promise<void> {
+  const readable = run.id.replace(/[.:]/g, "_").slice(0, 28);
+  return waker.wake({ runId: run.id, name: `${readable}-${run.origin.key.slice(0, 16)}-${run.seq}${suffix}`, at });
+}

@@ -1,0 +1,38 @@
+/** Approval links. A token is stored only as its hash: the journal says what it is for, and a record finds the run. */
+import { MilepostError } from "../graph/errors.ts";
+import { sha256 } from "../graph/json.ts";
+import { closureOf } from "../run/answers.ts";
+import { defined, interruptView } from "../run/events.ts";
+import type { Ask, Cursor, Link, Run } from "../run/model.ts";
+import { exists } from "../run/status.ts";
+import type { Context } from "./context.ts";
+import type { LinkView } from "./operations.ts";
+
+export const hashOf = (token: string): string => sha256(token).slice(0, 32);
+export const linkKey = (hash: string): string => `link/${hash}`;
+
+export const newToken = ({ clock }: Context): string => clock.randomId() + clock.randomId();
+export const linkUrl = ({ publicUrl }: Context, token: string): string => `${publicUrl?.() ?? ""}/approve/${token}`;
+
+const unknownLink = (): MilepostError =>
+  new MilepostError("unknown_link", "This link is not known. Check that it was copied whole.");
+
+export async function runIdOf({ store }: Context, token: string): Promise<string> {
+  const runId = await store.records.get(linkKey(hashOf(String(token))));
+  if (!runId) throw unknownLink();
+  return runId;
+}
+
+export function linkIn(run: Run, token: string): Link {
+  const link = exists(run) ? run.ledgers.links.get(hashOf(token)) : undefined;
+  if (!link) throw unknownLink();
+  return link;
+}
+
+export function linkView(run: Run, { interruptId, approver, expiresAt }: Link, now: number): LinkView {
+  const status = closureOf(run, interruptId, now) ?? (now >= expiresAt ? "expired" : undefined);
+  if (status) return { status };
+  const { id, wait } = run.asking.get(interruptId) as Cursor;
+  const { approvers: _, ...interrupt } = interruptView(id, wait as Ask);
+  return defined({ status: "open", approver, interrupt });
+}

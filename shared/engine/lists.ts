@@ -1,0 +1,99 @@
+import { pMapIterable } from "p-map";
+import { MilepostError } from "../graph/errors.ts";
+import { byteSize } from "../graph/json.ts";
+import { LIMITS } from "../graph/limits.ts";
+import { approverKey } from "../run/answers.ts";
+import { openInterrupts } from "../run/describe.ts";
+import { defined, interruptView, isoTime } from "../run/events.ts";
+import type { Ask } from "../run/model.ts";
+import { exists } from "../run/status.ts";
+import { STATUSES } from "../run/views.ts";
+import type { Context } from "./context.ts";
+import type { InboxItem, Operations, PageOptions } from "./operations.ts";
+import type { PageQuery } from "./ports.ts";
+
+const PAGE = { usual: 100, most: 1000 };
+
+function refuse(message: string): never {
+  throw new MilepostError("invalid_request", message);
+}
+
+function queryOf({ graph, cursor, limit = PAGE.usual }: PageOptions): PageQuery {
+  if (!Number.isInteger(limit) || limit < 1 || limit > PAGE.most)
+    refuse(`limit must be a whole number from 1 to ${PAGE.most}.`);
+  if (graph === "" || (graph?.length ?? 0) > LIMITS.nameLength) refuse("graph must be a graph's id.");
+  return { graph, cursor, limit };
+}
+
+export async function list(
+  { store }: Context,
+  options: Parameters<Operations["list"]>[0],
+): ReturnType<Operations["list"]> {
+  const { status } = options;
+  if (status !== undefined && !STATUSES.includes(status)) refuse(`status must be one of: ${STATUSES.join(", ")}.`);
+  const { items, cursor } = await store.heads.list({ ...queryOf(options), statuses: status && [status] });
+  const runs = items.map(({ runId: id, graph, status, createdAt, updatedAt }) => ({
+    id,
+    graph,
+    status,
+    createdAt: isoTime(createdAt),
+    updatedAt: isoTime(updatedAt),
+  }));
+  return defined({ runs, cursor });
+}
+
+interface Row {
+  readonly runId: string;
+  /** With none, every open interrupt of the run. */
+  readonly interruptId?: string;
+  /** Skips the interrupts up to this one, which an earlier page gave. */
+  readonly after?: number;
+  readonly cursor?: string;
+}
+
+/** An interrupt's id ends in its number within the run. */
+const numberOf = ({ id }: { id: string }): number => Number(id.slice(id.lastIndexOf("-") + 1));
+
+/** The indexes only say where to look. What waits comes from the journal, so an answered question is never shown. */
+function itemsOf({ sessions }: Context, { runId, interruptId, after = 0 }: Row): Promise<InboxItem[]> {
+  return sessions.fresh(runId, ({ run }) => {
+    if (!exists(run)) return [];
+    const named = run.asking.get(interruptId ?? "");
+    const open =
+      interruptId === undefined ? openInterrupts(run) : named ? [interruptView(named.id, named.wait as Ask)] : [];
+    return open.filter((each) => numberOf(each) > after).map((each) => ({ runId, graph: run.origin.graph, ...each }));
+  });
+}
+
+/** A page may end part of the way through one run. Its cursor then adds the run and the last interrupt given. */
+const PARTIAL = /^([\w-]+)~(\d+)~([A-Za-z0-9][\w.:-]{0,199})$/;
+
+export async function inbox(
+  context: Context,
+  options: Parameters<Operations["inbox"]>[0],
+): ReturnType<Operations["inbox"]> {
+  const { heads } = context.store;
+  const { approver } = options;
+  if (approver !== undefined && (approver.trim() === "" || approver.length > LIMITS.approverLength))
+    refuse("approver must be a name.");
+  const [, base = options.cursor, after, runId] = PARTIAL.exec(options.cursor ?? "") ?? [];
+  const query = queryOf({ ...options, cursor: base });
+  const page = await (approver === undefined
+    ? heads.list({ ...query, asking: true })
+    : heads.postings({ ...query, approver: approverKey(approver) }));
+  const rows: Row[] = page.items.map((item, index) => ({ ...item, cursor: page.cursors[index] }));
+  if (runId) rows.unshift({ runId, after: Number(after), cursor: base });
+
+  const items: InboxItem[] = [];
+  let [bytes, cursor] = [0, base];
+  const loaded = pMapIterable(rows, async (row) => ({ row, found: await itemsOf(context, row) }), { concurrency: 16 });
+  for await (const { row, found } of loaded) {
+    for (const item of found) {
+      bytes += byteSize(item);
+      if (items.length === query.limit || (items.length > 0 && bytes > LIMITS.payloadBytes)) return { items, cursor };
+      items.push(item);
+      cursor = item === found.at(-1) ? row.cursor : `${row.cursor}~${numberOf(item)}~${row.runId}`;
+    }
+  }
+  return defined({ items, cursor: page.cursor });
+}

@@ -1,0 +1,181 @@
+import { MilepostError, quote } from "../graph/errors.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { IdOf, InputOf, StateOf } from "../graph/types.ts";
+import type { Actor, ChunkEvent, RunEvent, RunView } from "../run/views.ts";
+import { type App, defineApp } from "./app.ts";
+import { createLocalEngine } from "./local-engine.ts";
+import type {
+  ForkOptions,
+  Operations,
+  ResumeOptions,
+  SignalOptions,
+  StartOptions,
+  StreamOptions,
+} from "./operations.ts";
+import type { Clock, Observer, Store } from "./ports.ts";
+
+export interface RuntimeOptions<Graphs extends readonly Graph[]> extends App<Graphs> {
+  readonly store: Store;
+  /** Where the HTTP API that serves this store is, for links. @default links are relative */
+  readonly publicUrl?: string;
+  /** How often to look for runs that another process left. `Infinity` never does. @default 10 seconds */
+  readonly sweepMs?: number;
+  readonly clock?: Clock;
+  readonly observer?: Observer;
+}
+
+type Named<G extends Graph, Id> = G extends Graph ? (Id extends IdOf<G> ? G : never) : never;
+/** Any id is allowed, since a submitted graph has no type. A known one brings its graph's. */
+type AnyId<G extends Graph> = IdOf<G> | (string & {});
+type GraphFor<G extends Graph, Id> = [Named<G, Id>] extends [never] ? Graph : Named<G, Id>;
+
+export type TypedStart<G extends Graph, Id> = Omit<StartOptions, "input"> & {
+  readonly input?: InputOf<GraphFor<G, Id>>;
+};
+export type TypedRun<G extends Graph, Id = IdOf<G>> = RunView<StateOf<GraphFor<G, Id>>>;
+
+/** Who acts, for the history. An approval that names its approvers checks it. */
+interface By {
+  readonly by?: string;
+}
+
+/** Runs graphs in this process. A run that fails is returned; a refusal throws a `MilepostError`. */
+export interface Runtime<G extends Graph = Graph>
+  extends Pick<Operations, "stateAt" | "viewLink" | "answerLink" | "submitGraph"> {
+  /** Starts a run, and returns it once it is no longer running. */
+  run<Id extends AnyId<G>>(graph: Id, options?: TypedStart<G, Id> & By): Promise<TypedRun<G, Id>>;
+  /** Starts a run, and returns it once it is stored. */
+  start<Id extends AnyId<G>>(graph: Id, options?: TypedStart<G, Id> & By): Promise<TypedRun<G, Id>>;
+  get(runId: string): Promise<TypedRun<G>>;
+  /** The run once it is no longer running, as `resume`, `cancel`, `signal`, `redrive` and `fork` return it too. */
+  wait(runId: string): Promise<TypedRun<G>>;
+  resume(runId: string, options: ResumeOptions & By): Promise<TypedRun<G>>;
+  cancel(runId: string, options?: { force?: boolean } & By): Promise<TypedRun<G>>;
+  signal(runId: string, name: string, options?: SignalOptions & By): Promise<TypedRun<G>>;
+  redrive(runId: string, options?: { patch?: unknown } & By): Promise<TypedRun<G>>;
+  fork(runId: string, options: ForkOptions & By): Promise<TypedRun<G>>;
+  delete(runId: string): Promise<void>;
+  history(runId: string): Promise<RunEvent[]>;
+  /** Stored events and chunks, then live ones, until the run has finished or the runtime closes. */
+  stream(runId: string, options?: StreamOptions): AsyncIterable<RunEvent | ChunkEvent>;
+  list(options?: Parameters<Operations["list"]>[0]): ReturnType<Operations["list"]>;
+  inbox(options?: Parameters<Operations["inbox"]>[0]): ReturnType<Operations["inbox"]>;
+  createLink(
+    runId: string,
+    options: { interruptId: string; approver?: string } & By,
+  ): ReturnType<Operations["createLink"]>;
+  /** Aborts the nodes in flight and releases their runs, which the next runtime on this store continues. */
+  close(): Promise<void>;
+}
+
+/** Refuses a misspelt option, which would otherwise be dropped without a word. */
+function actorIn(options: By, known: readonly string[]): Actor {
+  const keys = [...known, "by"];
+  const stray = typeof options === "object" && options ? Object.keys(options).find((key) => !keys.includes(key)) : "";
+  if (stray !== undefined) {
+    const problem = stray ? `There is no option ${quote(stray)}.` : "The options must be an object.";
+    throw new MilepostError("invalid_request", `${problem} Options: ${keys.join(", ")}.`);
+  }
+  return options.by === undefined ? { via: "library" } : { id: String(options.by), via: "library" };
+}
+
+export function createRuntime<const Graphs extends readonly Graph[]>(
+  options: RuntimeOptions<Graphs>,
+): Runtime<Graphs[number]> {
+  const { store, publicUrl = "", sweepMs = 10_000, clock, observer, ...rest } = options;
+  if (!store?.logs)
+    throw new MilepostError("invalid_app", "createRuntime needs a store: memoryStore() or dynamoStore().");
+  const app = defineApp(rest);
+  const base = publicUrl.replace(/\/$/, "");
+  const engine = createLocalEngine({
+    app,
+    store,
+    clock,
+    observer,
+    sweepMs,
+    ownGraphsOnly: true,
+    publicUrl: () => base,
+  });
+  const waiters = new Set<AbortController>();
+  // A caller may follow or cancel a run in the same tick as it starts it.
+  const starting = new Map<string | undefined, Promise<unknown>>();
+  let closed = false;
+
+  function open(): Operations {
+    if (closed) throw new MilepostError("closed", "This runtime is closed. Create another.");
+    return engine.operations;
+  }
+
+  async function on(runId: string): Promise<Operations> {
+    await starting.get(runId);
+    return open();
+  }
+
+  async function start(graph: string, request: StartOptions & By = {}): Promise<RunView> {
+    const started = open().start(graph, request, actorIn(request, ["input", "runId", "limits"]));
+    starting.set(request.runId, Promise.allSettled([started]));
+    return (await started.finally(() => starting.delete(request.runId))).run;
+  }
+
+  async function wait(runId: string): Promise<RunView> {
+    const waiter = new AbortController();
+    waiters.add(waiter);
+    try {
+      return await (await on(runId)).wait(runId, waiter.signal);
+    } finally {
+      waiters.delete(waiter);
+    }
+  }
+
+  const stopped = (run: RunView): RunView | Promise<RunView> => (run.status === "running" ? wait(run.id) : run);
+
+  const runtime: Omit<Runtime, "start" | "run"> & Record<"start" | "run", typeof start> = {
+    start,
+    run: (graph, request) => start(graph, request).then(stopped),
+    get: async (runId) => (await on(runId)).get(runId),
+    wait,
+    resume: async (runId, request) =>
+      stopped(await (await on(runId)).resume(runId, request, actorIn(request, ["interruptId", "value", "patch"]))),
+    cancel: async (runId, request = {}) =>
+      stopped(await (await on(runId)).cancel(runId, request, actorIn(request, ["force"]))),
+    async signal(runId, name, request = {}) {
+      await (await on(runId)).signal(runId, name, request, actorIn(request, ["value", "id"]));
+      return wait(runId);
+    },
+    redrive: async (runId, request = {}) => stopped(await open().redrive(runId, request, actorIn(request, ["patch"]))),
+    fork: async (runId, request) =>
+      stopped(await open().fork(runId, request, actorIn(request, ["step", "patch", "runId"]))),
+    delete: async (runId) => open().delete(runId, { via: "library" }),
+    async history(runId) {
+      const operations = await on(runId);
+      const pages = [await operations.events(runId)];
+      for (let next = pages[0]?.next; next !== undefined; next = pages.at(-1)?.next)
+        pages.push(await operations.events(runId, next));
+      return pages.flatMap(({ events }) => events);
+    },
+    async *stream(runId, request = {}) {
+      const waiter = new AbortController();
+      waiters.add(waiter);
+      try {
+        const signal = request.signal ? AbortSignal.any([request.signal, waiter.signal]) : waiter.signal;
+        yield* (await on(runId)).stream(runId, { ...request, signal });
+      } finally {
+        waiters.delete(waiter);
+      }
+    },
+    stateAt: async (runId, step) => open().stateAt(runId, step),
+    list: async (request = {}) => open().list(request),
+    inbox: async (request = {}) => open().inbox(request),
+    createLink: async (runId, request) =>
+      open().createLink(runId, request, actorIn(request, ["interruptId", "approver"])),
+    viewLink: async (token) => open().viewLink(token),
+    answerLink: async (token, value) => open().answerLink(token, value),
+    submitGraph: async (spec) => open().submitGraph(spec),
+    async close() {
+      closed = true;
+      await engine.close();
+      for (const waiter of waiters) waiter.abort();
+    },
+  };
+  return runtime as Runtime<Graphs[number]>;
+}

@@ -1,0 +1,85 @@
+/** JSON in and out of the store. What is too large for an item goes to a blob first. */
+import { MilepostError } from "../graph/errors.ts";
+import { sha256 } from "../graph/json.ts";
+import { FORMAT } from "../run/facts.ts";
+import type { Blobs, LogId, Logs, Slot } from "./ports.ts";
+
+export const INLINE_BYTES = 64 * 1024;
+
+export const journalOf = (runId: string): LogId => ({ runId, kind: "journal" });
+export const chunksOf = (runId: string): LogId => ({ runId, kind: "chunks" });
+
+/** Hashed, because run ids differ by case and some file systems do not. */
+export const folderOf = (runId: string): string => sha256(runId).slice(0, 32);
+
+export async function putBlob(blobs: Blobs, folder: string, json: string): Promise<string> {
+  const key = `${folder}/${sha256(json)}`;
+  await blobs.put(key, json);
+  return key;
+}
+
+export const fitsInline = (json: string): boolean =>
+  json.length * 3 <= INLINE_BYTES || Buffer.byteLength(json) <= INLINE_BYTES;
+
+export const pack = async (blobs: Blobs, folder: string, json: string): Promise<string> =>
+  fitsInline(json) ? json : `@${await putBlob(blobs, folder, json)}`;
+
+/** Nothing if the blob has been erased. */
+export const unpack = async (blobs: Blobs, body: string): Promise<string | undefined> =>
+  body.startsWith("@") ? blobs.get(body.slice(1)) : body;
+
+export function checkFormat(format: number): void {
+  if (format === FORMAT) return;
+  const message = `This data is in format ${format}, and this version of Milepost reads format ${FORMAT}. Upgrade Milepost.`;
+  throw new MilepostError("unsupported_format", message);
+}
+
+export function readSlot(blobs: Blobs, slot: Slot): Promise<string | undefined> {
+  checkFormat(slot.format);
+  return unpack(blobs, slot.body);
+}
+
+export async function* slotsFrom(logs: Logs, log: LogId, from: number, pageSize?: number): AsyncGenerator<Slot> {
+  for (let next = from; ; ) {
+    const { slots, more } = await logs.read(log, next, pageSize);
+    yield* slots;
+    if (!more) return;
+    next = (slots.at(-1) as Slot).seq + 1;
+  }
+}
+
+/**
+ * Appends, and says whether this write took the slot. A write whose reply was lost may have landed, so it is sent
+ * again, and a taken slot is checked for its own writer id.
+ */
+export async function appendOnce(
+  logs: Logs,
+  log: LogId,
+  slot: Slot,
+  retry: (tries: number) => Promise<void> | undefined,
+): Promise<boolean> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return (await logs.append(log, slot)) || (await logs.read(log, slot.seq, 1)).slots[0]?.writer === slot.writer;
+    } catch (error) {
+      await (retry(tries) ?? Promise.reject(error));
+    }
+  }
+}
+
+/** Close enough to read on from. */
+const NEAR_SLOTS = 32;
+
+/** A slot at or shortly before the one that holds item number `position`. */
+export async function seek(logs: Logs, log: LogId, last: Slot | undefined, position: number): Promise<number> {
+  if (!last || position === 0) return 1;
+  if (last.offset < position) return last.seq;
+  let [low, high] = [1, last.seq];
+  while (high - low > NEAR_SLOTS) {
+    const middle = (low + high) >> 1;
+    const { slots } = await logs.read(log, middle, 1);
+    if (slots[0] && slots[0].offset < position) low = middle;
+    else high = middle;
+  }
+  return low;
+}

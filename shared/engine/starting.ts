@@ -1,0 +1,117 @@
+/** The two ways in which a run begins: from an input, and as a fork of another. */
+import { MilepostError, quote } from "../graph/errors.ts";
+import type { Graph } from "../graph/graph.ts";
+import { fingerprint, type Json, toJson } from "../graph/json.ts";
+import { tryAdoption } from "../run/align.ts";
+import { toState } from "../run/cells.ts";
+import { applyPatch, begin } from "../run/commands.ts";
+import { cellsAt } from "../run/cursors.ts";
+import { describe } from "../run/describe.ts";
+import type { Draft } from "../run/draft.ts";
+import { defined, pathOf } from "../run/events.ts";
+import type { Entry } from "../run/facts.ts";
+import type { Origin } from "../run/model.ts";
+import { snapshotCursor } from "../run/snapshot.ts";
+import { forkTree, type Moment, momentAfter } from "../run/travel.ts";
+import type { Actor, RunView } from "../run/views.ts";
+import { begun, type Context, knownId, newId } from "./context.ts";
+import { finishErasing } from "./erase.ts";
+import { checkCount, entriesFrom, seekEvent } from "./history.ts";
+import type { ForkOptions, StartOptions, StateAtStep } from "./operations.ts";
+import { write } from "./write.ts";
+
+export const optionalJson = (value: unknown, name: string, code?: Parameters<typeof toJson>[2]): Json | undefined =>
+  value === undefined ? undefined : toJson(value, name, code);
+
+/** Begins a run, unless one with this id began from the same request. */
+function create(
+  context: Context,
+  runId: string | undefined,
+  graph: Graph,
+  identity: Omit<Origin, "key" | "createdAt">,
+  add: (draft: Draft, origin: Origin) => void,
+): Promise<{ run: RunView; created: boolean }> {
+  const { clock, sessions, catalog } = context;
+  const key = clock.randomId();
+  return sessions.use(runId === undefined ? clock.randomId() : newId(runId), (session) =>
+    session.exclusive(async () => {
+      if (runId !== undefined) await session.refresh();
+      if (session.run.erasingUntil !== undefined) await finishErasing(context, session);
+      const created = await write(context, session, async (draft) => {
+        const { id, origin, erasingUntil } = draft.run;
+        if (erasingUntil !== undefined) {
+          throw new MilepostError(
+            "run_exists",
+            `Run ${quote(id)} is still being erased. Use another id, or try again later.`,
+          );
+        }
+        if (origin && origin.fingerprint !== identity.fingerprint) {
+          throw new MilepostError(
+            "run_exists",
+            `Run ${quote(id)} exists, with another graph or input. Use another id.`,
+          );
+        }
+        if (origin) return;
+        add(draft, { ...identity, key, createdAt: draft.at });
+        await catalog.save(graph);
+      });
+      return { run: describe(begun(session.run)), created };
+    }),
+  );
+}
+
+export async function start(
+  context: Context,
+  id: string,
+  options: StartOptions,
+  by: Actor,
+): Promise<{ run: RunView; created: boolean }> {
+  const { graph, submitted } = await context.catalog.named(id);
+  const input = toJson(options.input === undefined ? {} : options.input, "input");
+  const limits = toJson(options.limits ?? {}, "limits", "invalid_limits");
+  const identity = { graph: id, submitted, fingerprint: fingerprint([id, input]) };
+  return create(context, options.runId, graph, identity, (draft, origin) =>
+    begin(draft, graph, origin, { input, limits, by }),
+  );
+}
+
+async function travel(context: Context, runId: string, step: number, reopens: boolean): Promise<Moment> {
+  checkCount("step", step);
+  const entries: Entry[] = [];
+  for await (const [entry] of entriesFrom(context, runId, await seekEvent(context, knownId(runId), 0))) {
+    entries.push(entry);
+    if (entry.facts.some((fact) => fact.t === "done" && fact.step === Math.max(step, 1))) break;
+  }
+  return momentAfter(runId, entries, step, reopens);
+}
+
+export async function stateAt(context: Context, runId: string, step: number): Promise<StateAtStep> {
+  const { run, cursor } = await travel(context, runId, step, false);
+  const scope = cursor.parent && toState(cellsAt(cursor));
+  return defined({ step, state: toState(run.root.changes), path: pathOf(cursor.id), scope });
+}
+
+export async function fork(context: Context, runId: string, options: ForkOptions, by: Actor): Promise<RunView> {
+  const patch = optionalJson(options.patch, "patch");
+  const { run: source, cursor } = await travel(context, runId, options.step, true);
+  const { origin, shape, steps, undo } = begun(source);
+  if (undo)
+    throw new MilepostError("invalid_request", `Step ${options.step} is on the undo path. Fork from an earlier step.`);
+  const deployed = await context.catalog.deployed(origin, shape);
+  const adoption = tryAdoption(deployed, forkTree(snapshotCursor(source.root)));
+  if ("code" in adoption) throw new MilepostError("incompatible_graph", adoption.message);
+  const graph = deployed as Graph;
+  const forkedFrom = { runId, step: options.step };
+  const identity = {
+    graph: graph.id,
+    submitted: origin.submitted,
+    forkedFrom,
+    fingerprint: fingerprint([forkedFrom, patch ?? {}]),
+  };
+  const { run } = await create(context, options.runId, graph, identity, (draft, newOrigin) => {
+    draft.add({ t: "begin", origin: newOrigin, shape: graph.hash, limits: {}, steps, tree: adoption.tree });
+    const input = applyPatch(draft, graph, draft.run.cursors.get(cursor.id) ?? draft.run.root, patch, true);
+    draft.add({ t: "started", graph: graph.id, shape: graph.hash, input, by, forkedFrom });
+  });
+  return run;
+}

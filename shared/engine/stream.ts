@@ -1,0 +1,103 @@
+/** A run's events and chunks, stored and then live, in one order that any reader can take up again. */
+import { defined, eventsOf } from "../run/events.ts";
+import type { ChunkEvent, RunEvent } from "../run/views.ts";
+import type { ChunkBatch } from "./chunks.ts";
+import { Bell, pollDelay } from "./clock.ts";
+import type { BasicContext } from "./context.ts";
+import { checkCount, entryIn, PAGE_SLOTS, seekEvent } from "./history.ts";
+import type { StreamOptions } from "./operations.ts";
+import type { LogId, Logs, Slot } from "./ports.ts";
+import { checkFormat, chunksOf, journalOf, seek } from "./slots.ts";
+
+/** Hands out a run's chunks in order, each once the event that it follows has been handed out. */
+class ChunkReader {
+  readonly #logs: Logs;
+  readonly #log: LogId;
+  readonly #after: number;
+  #nextSeq: number | undefined;
+  #waiting: Slot[] = [];
+  #more = false;
+
+  constructor(logs: Logs, runId: string, after: number) {
+    this.#logs = logs;
+    this.#log = chunksOf(runId);
+    this.#after = after;
+  }
+
+  /** Call it after reading events: a node's chunks are stored before its result. */
+  look(): void {
+    this.#more = true;
+  }
+
+  async *upTo(sequence: number): AsyncGenerator<ChunkEvent> {
+    while (this.#waiting.length > 0 || this.#more) {
+      const slot = this.#waiting.at(-1);
+      if (!slot) {
+        await this.#read();
+        continue;
+      }
+      checkFormat(slot.format);
+      const { after, chunks, ...attempt }: ChunkBatch = JSON.parse(slot.body);
+      if (after > sequence) return;
+      this.#waiting.pop();
+      for (const [index, chunk] of chunks.entries()) {
+        const number = slot.offset + index + 1;
+        if (number > this.#after) yield defined({ type: "chunk", number, ...attempt, chunk });
+      }
+    }
+  }
+
+  async #read(): Promise<void> {
+    const last = this.#nextSeq || !this.#after ? undefined : await this.#logs.last(this.#log);
+    this.#nextSeq ??= await seek(this.#logs, this.#log, last, this.#after);
+    const { slots, more } = await this.#logs.read(this.#log, this.#nextSeq);
+    this.#nextSeq += slots.length;
+    this.#waiting = slots.toReversed();
+    this.#more = more;
+  }
+}
+
+const ENDINGS: readonly RunEvent["type"][] = ["run_completed", "run_failed", "run_cancelled"];
+
+export async function* streamRun(
+  context: BasicContext,
+  runId: string,
+  options: StreamOptions = {},
+): AsyncGenerator<RunEvent | ChunkEvent> {
+  const { clock, store, sessions } = context;
+  const { after = 0, afterChunk = 0, signal } = options;
+  const chunks =
+    options.chunks === false ? undefined : new ChunkReader(store.logs, runId, checkCount("afterChunk", afterChunk));
+  let nextSeq = await seekEvent(context, runId, after);
+  let last: RunEvent | undefined;
+  const bell = new Bell(clock);
+  const { session, release } = sessions.acquire(runId);
+  session.listeners.add(bell.ring);
+  signal?.addEventListener("abort", bell.ring);
+  try {
+    for (let activeAt = clock.now(); ; ) {
+      const { slots, more } = await store.logs.read(journalOf(runId), nextSeq, PAGE_SLOTS);
+      chunks?.look();
+      for (const slot of slots) {
+        const entry = await entryIn(context, runId, slot.seq === nextSeq++ ? slot : undefined);
+        for (last of eventsOf(entry, slot.offset)) {
+          if (last.sequence <= after) continue;
+          if (chunks) yield* chunks.upTo(last.sequence - 1);
+          yield last;
+          activeAt = clock.now();
+        }
+      }
+      if (more) continue;
+      for await (const chunk of chunks?.upTo(last?.sequence ?? 0) ?? []) {
+        yield chunk;
+        activeAt = clock.now();
+      }
+      if (signal?.aborted || (last && ENDINGS.includes(last.type))) return;
+      await bell.wait(pollDelay(clock.now() - activeAt));
+    }
+  } finally {
+    signal?.removeEventListener("abort", bell.ring);
+    session.listeners.delete(bell.ring);
+    release();
+  }
+}

@@ -1,0 +1,112 @@
+import pMap from "p-map";
+import { tryAdoption } from "../run/align.ts";
+import { snapshotCursor } from "../run/snapshot.ts";
+import { type BegunRun, exists, liveOwner, nextWork } from "../run/status.ts";
+import type { Context } from "./context.ts";
+import { erase, finishErasing } from "./erase.ts";
+import { settle, wake } from "./heads.ts";
+import { observeFault } from "./observe.ts";
+import type { Head } from "./ports.ts";
+import type { Session } from "./session.ts";
+import { append } from "./write.ts";
+
+export interface SweepOptions {
+  /** For a host that has just started: looks at every run with a due time, and wakes its own without waiting. */
+  readonly restartedOwner?: string;
+  /** Takes up no further run after this time. */
+  readonly deadline?: number;
+  /** Leaves alone the runs of graphs that this app does not have, where it shares its store with other apps. */
+  readonly ownGraphsOnly?: boolean;
+}
+
+export interface SweepResult {
+  readonly woken: number;
+  readonly failed: number;
+}
+
+/** A run that should have moved for this long has a dispatcher that cannot start, or keeps dying. */
+const STRANDED_MS = 10 * 60_000;
+/** Few enough to stay under the rate limit of StartExecution. */
+const AT_ONCE = 6;
+
+async function fitsAgain({ catalog }: Context, run: BegunRun): Promise<boolean> {
+  return "tree" in tryAdoption(await catalog.deployed(run.origin, run.shape), snapshotCursor(run.root));
+}
+
+/** Says whether it woke the run. */
+async function tend(
+  context: Context,
+  session: Session,
+  head: Head | undefined,
+  options: SweepOptions,
+): Promise<boolean> {
+  const { app, clock, observer, store } = context;
+  // The writer may only be slow. Once its slot is filled it has to mark again.
+  await append(context, session, (draft) => {
+    if (draft.run.seq + 1 === head?.mark && draft.run.erasingUntil === undefined) draft.add({ t: "noop" });
+  });
+  const { run } = session;
+  const now = clock.now();
+  if (run.erasingUntil !== undefined) await finishErasing(context, session);
+  else if (run.seq === 0) await store.heads.remove(run.id);
+  else if (run.ended && run.ended.at + (app.retentionMs ?? Infinity) <= now) await erase(context, session);
+  else {
+    const owner = liveOwner(run, now);
+    const isFree = exists(run) && (!owner || owner.name === options.restartedOwner);
+    const work = isFree && run.blocked && (await fitsAgain(context, run)) ? now : nextWork(run, now);
+    const wakes = isFree && work < Infinity;
+    // A name cannot be used again, and the last wake under this one came to nothing.
+    if (wakes) await wake(context, run, `-${clock.randomId().slice(0, 8)}`, work > now ? work : undefined);
+    if (wakes && now - (work < now ? work : run.blocked ? now : run.updatedAt) > STRANDED_MS && work <= now) {
+      observer?.metric("RunsStranded", 1);
+      observer?.log("error", "Run stranded", { runId: run.id, step: run.steps });
+    }
+    await settle(context, run);
+    return wakes && work <= now;
+  }
+  return false;
+}
+
+async function visit(context: Context, runId: string, options: SweepOptions): Promise<boolean> {
+  const { app, clock, store, sessions, waker } = context;
+  // The index may be stale.
+  const head = await store.heads.get(runId);
+  if (head?.dueAt === undefined) return false;
+  const { graph, status } = head.listing ?? {};
+  if (options.ownGraphsOnly && graph && !app.submitted && !app.graphs.some(({ id }) => id === graph)) return false;
+  if (head.dueAt > clock.now()) {
+    if (options.restartedOwner === undefined) return false;
+    if (
+      head.mark === head.settled &&
+      (status === "sleeping" || (status === "paused" && head.dueAt > clock.now() + 60_000))
+    ) {
+      await waker.wake({ runId, name: clock.randomId(), at: head.dueAt });
+      return false;
+    }
+  }
+  return sessions.fresh(runId, (session) => tend(context, session, head, options));
+}
+
+/** Wakes what is due. One run's fault never holds up the others. */
+export async function sweep(context: Context, options: SweepOptions = {}): Promise<SweepResult> {
+  const { clock, store, observer } = context;
+  const result = { woken: 0, failed: 0 };
+  async function* due(): AsyncGenerator<string> {
+    const horizon = options.restartedOwner === undefined ? clock.now() : Number.MAX_SAFE_INTEGER;
+    for await (const runId of store.heads.due(horizon)) {
+      if (clock.now() >= (options.deadline ?? Infinity)) return;
+      yield runId;
+    }
+  }
+  async function sweepOne(runId: string): Promise<void> {
+    try {
+      if (await visit(context, runId, options)) result.woken += 1;
+    } catch (error) {
+      result.failed += 1;
+      observeFault(observer, "Run not swept", runId, error);
+    }
+  }
+  await pMap(due(), sweepOne, { concurrency: AT_ONCE });
+  if (result.woken > 0) observer?.metric("RunsSwept", result.woken);
+  return result;
+}

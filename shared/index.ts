@@ -1,0 +1,17 @@
+export { type DynamoStoreOptions, dynamoStore } from "./adapters/dynamo-store.ts";
+export { memoryStore } from "./adapters/memory.ts";
+export { type App, defineApp, type NotifyHook, type Trigger, type TriggerAction } from "./engine/app.ts";
+export type {
+  ForkOptions,
+  InboxItem,
+  LinkView,
+  ResumeOptions,
+  SignalOptions,
+  StartOptions,
+  StateAtStep,
+  StreamOptions,
+} from "./engine/operations.ts";
+export type { Milestone, Notice, Observer, Store } from "./engine/ports.ts";
+export { createRuntime, type Runtime, type RuntimeOptions } from "./engine/runtime.ts";
+export * from "./graph/index.ts";
+export type { Actor, ChunkEvent, InterruptView, RunEvent, RunStatus, RunSummary, RunView } from "./run/views.ts";

@@ -1,0 +1,69 @@
+/** The nodes that hold branches: subgraph, map and parallel. */
+import { MilepostError, quote } from "../graph/errors.ts";
+import type { Graph, GraphNode } from "../graph/graph.ts";
+import type { Json } from "../graph/json.ts";
+import { LIMITS } from "../graph/limits.ts";
+import { checkValue, fieldOf } from "../graph/patch.ts";
+import type { MapSpec, ParallelSpec, SubgraphSpec } from "../graph/spec.ts";
+import { fromCells } from "./cells.ts";
+import { valueAt } from "./cursors.ts";
+import type { Draft } from "./draft.ts";
+import type { Cursor, Group } from "./model.ts";
+import { attemptAt, checkApplied, checkSize, graphAt, laneOf, nodeAt } from "./places.ts";
+import { durationAt, reject } from "./results.ts";
+import { findConflict, mergedChanges } from "./scopes.ts";
+
+export type GroupSpec = SubgraphSpec | MapSpec | ParallelSpec;
+
+function itemCount(cursor: Cursor, { over }: MapSpec): number {
+  const items = valueAt(cursor, over);
+  if (Array.isArray(items)) return items.length;
+  throw new MilepostError("invalid_state_value", `Field ${quote(over)} must hold a list to map over.`);
+}
+
+/** Throws a `MilepostError` if the state does not allow the split. */
+export function split(draft: Draft, graph: Graph, cursor: Cursor, { children, spec }: GraphNode<GroupSpec>): void {
+  const count = spec.kind === "map" ? itemCount(cursor, spec) : children.length;
+  const branches = draft.run.cursors.size - 1 + count;
+  if (spec.kind !== "subgraph" && branches > LIMITS.branches) {
+    const message = `The run would have ${branches} branches; the limit is ${LIMITS.branches}. Work in batches.`;
+    throw new MilepostError("too_large", message);
+  }
+  for (const child of children) {
+    for (const field of child.fields.values()) {
+      const value = graph.fields.get(field.key)?.type === field.type ? undefined : valueAt(cursor, field.key);
+      if (value !== undefined) checkValue(field, value);
+    }
+  }
+  const lanes = children.map((child) => laneOf(child, graph));
+  const over = spec.kind === "map" ? spec.over : undefined;
+  draft.add({ t: "split", c: cursor.id, split: { kind: spec.kind, count, lanes, over } });
+}
+
+export function closeBranch(draft: Draft, root: Graph, branch: Cursor, parent: Cursor): void {
+  const refusal = draft.attempt(() => {
+    draft.add({ t: "close", c: branch.id });
+    checkSize("The branches' results", (parent.group as Group).resultBytes);
+  });
+  if (refusal) reject(draft, root, parent, refusal);
+}
+
+export function join(draft: Draft, root: Graph, cursor: Cursor, group: Group): void {
+  const conflict = findConflict(group);
+  if (conflict) {
+    const message = `Branches ${conflict.branches.join(" and ")} wrote different values to field ${quote(conflict.key)}. Make it an append or sum field, or write it in one branch only.`;
+    reject(draft, root, cursor, { code: "conflicting_update", message });
+    return;
+  }
+  const refusal = draft.attempt(() => {
+    const graph = graphAt(root, cursor);
+    const delta = fromCells(mergedChanges(group));
+    // A child graph may allow values that its parent does not.
+    if (!nodeAt(root, cursor).children[0]?.isMapBody) {
+      for (const [key, op, value] of delta) if (op !== "unset") checkValue(fieldOf(graph, key), value as Json);
+    }
+    draft.add({ t: "done", ...attemptAt(cursor), ms: durationAt(draft, cursor) });
+    checkApplied(graph, cursor, delta);
+  });
+  if (refusal) reject(draft, root, cursor, refusal);
+}
