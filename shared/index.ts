@@ -13,5 +13,15 @@ export type {
 } from "./engine/operations.ts";
 export type { Milestone, Notice, Observer, Store } from "./engine/ports.ts";
 export { createRuntime, type Runtime, type RuntimeOptions } from "./engine/runtime.ts";
+export {
+  type BusEvent,
+  onEvent,
+  onMessage,
+  onSchedule,
+  onUpload,
+  type QueueMessage,
+  type Tick,
+  type Upload,
+} from "./engine/triggers.ts";
 export * from "./graph/index.ts";
 export type { Actor, ChunkEvent, InterruptView, RunEvent, RunStatus, RunSummary, RunView } from "./run/views.ts";

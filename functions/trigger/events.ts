@@ -1,0 +1,85 @@
+/**
+ * What the one trigger function is sent, and how each source names its trigger.
+ *
+ * | Source                        | Arrives as                              | Named by           |
+ * | ----------------------------- | --------------------------------------- | ------------------ |
+ * | A rule, by pattern or by time | an `Envelope`, from `ruleInputTemplate` | `trigger`          |
+ * | EventBridge Scheduler         | an `Envelope`, from `schedulerInput`    | `trigger`          |
+ * | SQS                           | Lambda's batch                          | a `TriggerBinding` |
+ * | S3                            | an `s3:ObjectCreated:*` notification    | a `TriggerBinding` |
+ * | Another function              | an `Invocation`                         |                    |
+ *
+ * SQS needs `ReportBatchItemFailures`. The other sources invoke asynchronously, and only Lambda knows which try is the
+ * last, so the function needs the dead-letter queue as its failure destination.
+ */
+import type { Bounds } from "../../shared/graph/spec.ts";
+import type { RunSummary } from "../../shared/run/views.ts";
+
+export interface Envelope {
+  /** @default the app's only trigger for the event's source */
+  readonly trigger?: string;
+  /** As its source sends it. */
+  readonly event: unknown;
+}
+
+/** The `InputTemplate` of a rule's target. It needs no input paths. `<aws.events.event>` would leave out the detail. */
+export const ruleInputTemplate = (trigger: string): string =>
+  `{"trigger":${JSON.stringify(trigger)},"event":<aws.events.event.json>}`;
+
+/** The `Input` of a Scheduler target. The execution id is left out, as it changes with each attempt. */
+export const schedulerInput = (trigger: string): string =>
+  JSON.stringify({
+    trigger,
+    event: {
+      source: "aws.scheduler",
+      "detail-type": "Scheduled Event",
+      time: "<aws.scheduler.scheduled-time>",
+      resources: ["<aws.scheduler.schedule-arn>"],
+    },
+  });
+
+/** Names the trigger for a source that cannot carry a name. S3 refuses filters that overlap, so one binding matches. */
+export type TriggerBinding =
+  | { readonly trigger: string; readonly queueArn: string }
+  | { readonly trigger: string; readonly bucket: string; readonly prefix?: string; readonly suffix?: string };
+
+/** A message is given up at this receive if the trigger's function still throws. A queue should allow as many. */
+export const MESSAGE_TRIES = 5;
+
+export interface Reason {
+  readonly code: string;
+  readonly message: string;
+}
+
+/** It is also an envelope, so invoking the function with it tries the event again. */
+export interface DeadLetter extends Envelope {
+  readonly reason: Reason;
+}
+
+/** What became of one event, message or object. After `failed`, the source still holds it. */
+export type Outcome = { readonly trigger?: string } & (
+  | { readonly outcome: "started" | "exists" | "signalled"; readonly runId: string }
+  | { readonly outcome: "skipped" }
+  | { readonly outcome: "dead_lettered" | "failed"; readonly reason: Reason }
+);
+
+/** The answer to an envelope or an S3 notification. If any outcome would be `failed`, the function throws instead. */
+export interface EventResult {
+  readonly outcomes: readonly Outcome[];
+}
+
+/** The answer to a batch from SQS. */
+export interface BatchResult {
+  readonly batchItemFailures: readonly { readonly itemIdentifier: string }[];
+}
+
+export type Invocation =
+  | { action: "start"; graph: string; input?: unknown; runId?: string; limits?: Bounds }
+  | { action: "resume"; runId: string; interruptId: string; value?: unknown; patch?: unknown }
+  | { action: "cancel"; runId: string; force?: boolean }
+  | { action: "signal"; runId: string; name: string; value?: unknown; id?: string };
+
+/** It holds no state, so it always fits Lambda's response. A passing fault is thrown instead. */
+export type InvocationResult =
+  | { readonly ok: true; readonly run: RunSummary & { readonly interruptIds: string[] }; readonly created?: boolean }
+  | { readonly ok: false; readonly error: Reason };

@@ -1,0 +1,82 @@
+/** Calls a trigger's function and does what it asks, once for each delivery however often that arrives. */
+import * as z from "zod";
+import type { Trigger } from "../../shared/engine/app.ts";
+import type { Operations, StartOptions } from "../../shared/engine/operations.ts";
+import { type ErrorCode, MilepostError, quote } from "../../shared/graph/errors.ts";
+import { retryAdvice } from "../../shared/graph/handler.ts";
+import { fingerprint } from "../../shared/graph/json.ts";
+import type { Actor } from "../../shared/run/views.ts";
+import { check, type Delivery } from "./deliveries.ts";
+import type { Outcome } from "./events.ts";
+import { Failure, reasonOf } from "./failure.ts";
+import { signalFields, startFields } from "./invoke.ts";
+
+const actionType = z
+  .strictObject({ ...startFields, signal: z.strictObject(signalFields).optional() })
+  .refine(({ signal, runId }) => !signal || runId !== undefined, {
+    path: ["runId"],
+    message: "A signal needs a runId.",
+  })
+  .nullish();
+
+const hasCode = (error: unknown, code: ErrorCode): boolean => error instanceof MilepostError && error.code === code;
+
+async function ask(trigger: Trigger, { event }: Delivery): Promise<unknown> {
+  try {
+    return await trigger.handle(event as never);
+  } catch (error) {
+    if (retryAdvice(error) === false) throw new Failure("never", reasonOf((error as Error).cause, "trigger_failed"));
+    throw new Failure("few", reasonOf(error, "trigger_failed"));
+  }
+}
+
+async function wasStartedBy(operations: Operations, runId: string, by: Actor): Promise<boolean> {
+  const { events } = await operations.events(runId).catch((error) => {
+    if (!hasCode(error, "unknown_run")) throw error;
+    throw new Failure("few", { code: "run_exists", message: `Run ${quote(runId)} is still being erased.` });
+  });
+  return events[0]?.type === "run_started" && events[0].by.via === by.via && events[0].by.id === by.id;
+}
+
+export async function fire(
+  operations: Operations,
+  name: string,
+  trigger: Trigger,
+  delivery: Delivery,
+): Promise<Outcome> {
+  const action = check(actionType, await ask(trigger, delivery), `What trigger ${quote(name)} returned`);
+  if (!action) return { outcome: "skipped" };
+  const key = fingerprint([name, delivery.identity]);
+  // The history names the delivery, which tells a repeat of it from another event that wants the same run id.
+  const by: Actor = { via: "trigger", id: `${name}/${key}` };
+  const { signal, runId = `${trigger.graph.slice(0, 100)}-${key}`, ...options } = action;
+  const start = (): Promise<{ created: boolean }> =>
+    operations.start(trigger.graph, { ...options, runId } as StartOptions, by);
+
+  if (!signal) {
+    const { created } = await start().catch(async (error) => {
+      if (hasCode(error, "run_exists") && (await wasStartedBy(operations, runId, by))) return { created: false };
+      throw error;
+    });
+    return { outcome: created ? "started" : "exists", runId };
+  }
+
+  /** Says whether there was a run to take it. */
+  const send = (): Promise<boolean> =>
+    operations.signal(runId, signal.name, { value: signal.value, id: signal.id ?? key }, by).then(
+      () => true,
+      (error) => (hasCode(error, "unknown_run") ? false : Promise.reject(error)),
+    );
+  if (!(await send())) {
+    await start().catch((error) => {
+      // Another event may have started the run just now or, if this one has no input, may be about to.
+      const awaitsInput = options.input === undefined && hasCode(error, "missing_state_field");
+      if (!hasCode(error, "run_exists") && !awaitsInput) throw error;
+    });
+    if (!(await send())) {
+      const message = `There is no run ${quote(runId)} to signal, and none could be started. Return an input with the signal.`;
+      throw new Failure("few", { code: "unknown_run", message });
+    }
+  }
+  return { outcome: "signalled", runId };
+}

@@ -1,0 +1,53 @@
+/** Direct invocation by another function. Lambda does not say who called, so the history has only the way. */
+import * as z from "zod";
+import type { Operations } from "../../shared/engine/operations.ts";
+import type { Observer } from "../../shared/engine/ports.ts";
+import type { Bounds } from "../../shared/graph/spec.ts";
+import type { Actor, RunView } from "../../shared/run/views.ts";
+import { check } from "./deliveries.ts";
+import type { Invocation, InvocationResult } from "./events.ts";
+import { isRefusal, reasonOf } from "./failure.ts";
+
+// The engine checks the values themselves.
+const json = z.unknown().optional();
+export const startFields = { input: json, runId: z.string().optional(), limits: z.custom<Bounds>().optional() };
+export const signalFields = { name: z.string(), value: json, id: z.string().optional() };
+
+const runId = z.string();
+const invocationType: z.ZodType<Invocation> = z.discriminatedUnion("action", [
+  z.strictObject({ action: z.literal("start"), graph: z.string(), ...startFields }),
+  z.strictObject({ action: z.literal("resume"), runId, interruptId: z.string(), value: json, patch: json }),
+  z.strictObject({ action: z.literal("cancel"), runId, force: z.boolean().optional() }),
+  z.strictObject({ action: z.literal("signal"), runId, ...signalFields }),
+]);
+
+const BY: Actor = { via: "invoke" };
+
+async function perform(operations: Operations, request: Invocation): Promise<{ run: RunView; created?: boolean }> {
+  switch (request.action) {
+    case "start":
+      return operations.start(request.graph, request, BY);
+    case "resume":
+      return { run: await operations.resume(request.runId, request, BY) };
+    case "cancel":
+      return { run: await operations.cancel(request.runId, request, BY) };
+    case "signal":
+      await operations.signal(request.runId, request.name, request, BY);
+      return { run: await operations.get(request.runId) };
+  }
+}
+
+export async function invoke(operations: Operations, request: unknown, observer?: Observer): Promise<InvocationResult> {
+  try {
+    const { run, ...rest } = await perform(operations, check(invocationType, request, "The request"));
+    const { id, graph, status, createdAt, updatedAt } = run;
+    const interruptIds = run.interrupts.map((interrupt) => interrupt.id);
+    return { ok: true, run: { id, graph, status, createdAt, updatedAt, interruptIds }, ...rest };
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    const reason = reasonOf(error);
+    // An asynchronous caller never sees the answer.
+    observer?.log("warn", "Invocation refused", { code: reason.code });
+    return { ok: false, error: reason };
+  }
+}
