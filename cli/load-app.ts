@@ -1,0 +1,35 @@
+import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { bundleFailure } from "../shared/bundle/failure.ts";
+import { localOptions } from "../shared/bundle/local.ts";
+import { type App, defineApp } from "../shared/engine/app.ts";
+import { MilepostError, messageOf } from "../shared/graph/errors.ts";
+import { sourceLine } from "./host/source-line.ts";
+
+/** Runs the local bundle of the app at `path`, and checks what it exports. */
+export async function importApp(bundle: string, path: string): Promise<App> {
+  process.setSourceMapsEnabled(true);
+  try {
+    return defineApp((await import(pathToFileURL(bundle).href)).default);
+  } catch (cause) {
+    const { code, issues } = cause instanceof MilepostError ? cause : ({ code: "invalid_app" } as MilepostError);
+    const reason = messageOf(cause).replace(/\s*\n\s*/g, " ");
+    const message = `${path} failed to load${sourceLine((cause as Error | undefined)?.stack)}: ${reason}`;
+    throw new MilepostError(code, message, { issues, cause });
+  }
+}
+
+/** The default export of a .ts, .js or .mjs file. Whatever is wrong with it is a one-line `MilepostError`. */
+export async function loadApp(path: string): Promise<App> {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "milepost-")));
+  const bundle = join(folder, "worker.mjs");
+  try {
+    await build(localOptions(path, bundle)).catch((error) => Promise.reject(bundleFailure(error, path)));
+    return await importApp(bundle, path);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,148 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SHARE_ENV, Worker } from "node:worker_threads";
+import { type BirpcReturn, createBirpc } from "birpc";
+import type { Observer, Store, Task, TaskResult } from "../../shared/engine/ports.ts";
+import { MilepostError, messageOf } from "../../shared/graph/errors.ts";
+import { type SupervisorCalls, type Uncaught, uncaught, WORKER_MARK, type WorkerCalls } from "./protocol.ts";
+
+export interface ThreadOptions {
+  /** What `bundleWorker` wrote. */
+  readonly workerFile: string | URL;
+  readonly store: Store;
+  readonly observer?: Observer;
+  /** The heap of each worker. @default 1024 */
+  readonly memoryMb?: number;
+  /** Gets an error that belongs to no task in flight. The observer never gets its message, which may hold state. */
+  onStray?(error: Uncaught, runId: string | undefined): void;
+}
+
+/** How long code has to stop by itself once it has been told to. */
+const GRACE_MS = 1000;
+const LOAD_MS = 60_000;
+
+const crashed = (message: string): TaskResult => ({ kind: "crashed", message });
+
+function describe({ name, message, stack }: Uncaught): string {
+  const frame = /^\s+(at (?!.*node:).*)$/m.exec(stack)?.[1];
+  return `${name}: ${message}${frame ? `\n    ${frame}` : ""}`;
+}
+
+/** One worker, supervised from the main thread. It runs one task at a time. */
+export class Thread {
+  /** Rejects with the reason if the app does not load. */
+  readonly ready: Promise<void>;
+  /** Resolves with the result for the task in flight, if there is one. */
+  readonly ended: Promise<TaskResult>;
+  /** Reads of the store in flight: the worker is loading a run, not running a node. */
+  reading = 0;
+  readonly #worker: Worker;
+  readonly #rpc: BirpcReturn<WorkerCalls, SupervisorCalls>;
+  #ending: TaskResult | undefined;
+  #abandon = (): void => {};
+  #deadline: NodeJS.Timeout | undefined;
+  #finish: ((result: TaskResult) => void) | undefined;
+
+  constructor(options: ThreadOptions) {
+    const { workerFile, memoryMb = 1024 } = options;
+    const worker = new Worker(workerFile, {
+      workerData: WORKER_MARK,
+      env: SHARE_ENV,
+      execArgv: ["--enable-source-maps"],
+      resourceLimits: { maxOldGenerationSizeMb: memoryMb },
+    });
+    this.#worker = worker;
+    worker.on("error", (error: NodeJS.ErrnoException) => {
+      const isMemory = error?.code === "ERR_WORKER_OUT_OF_MEMORY";
+      this.#ending ??= crashed(isMemory ? "It ran out of memory." : describe(uncaught(error)));
+    });
+    this.ended = new Promise<number | undefined>((resolve) => {
+      worker.once("exit", resolve);
+      this.#abandon = () => resolve(undefined);
+    }).then((code) => {
+      this.#ending ??= crashed(`Its code called process.exit(${code}).`);
+      this.#finish?.(this.#ending);
+      return this.#ending;
+    });
+
+    let loaded = (): void => {};
+    const tooSlow = setTimeout(() => this.stop(crashed(`It took more than ${LOAD_MS / 1000} s.`)), LOAD_MS);
+    this.ready = new Promise<void>((resolve, reject) => {
+      loaded = resolve;
+      this.ended.then((ending) =>
+        reject(new MilepostError("invalid_app", `The app failed to load. ${messageOf(ending)}`)),
+      );
+    }).finally(() => {
+      clearTimeout(tooSlow);
+      worker.unref();
+    });
+    this.#rpc = createBirpc<WorkerCalls, SupervisorCalls>(this.#calls(options, loaded), {
+      post: (message) => worker.postMessage(message),
+      on: (listener) => worker.on("message", listener),
+      eventNames: ["abort"],
+      timeout: -1,
+    });
+  }
+
+  get isUsable(): boolean {
+    return this.#ending === undefined;
+  }
+
+  /** Resolves once the user's code has stopped, by itself or with the thread. */
+  async run(task: Task, signal: AbortSignal): Promise<TaskResult> {
+    if (!this.isUsable) return this.ended;
+    let grace: NodeJS.Timeout | undefined;
+    const abort = (): void => {
+      void this.#rpc.abort();
+      grace = setTimeout(() => this.stop(crashed("It ignored its abort signal, and was stopped.")), GRACE_MS);
+    };
+    signal.addEventListener("abort", abort, { once: true });
+    this.#deadline = setTimeout(() => this.reading > 0 || this.stop({ kind: "timed_out" }), task.timeoutMs + GRACE_MS);
+    const result = await new Promise<TaskResult>((resolve) => {
+      this.#finish = resolve;
+      this.#rpc.run(task).then(resolve, (error) => resolve(crashed(`Its run could not be read. ${messageOf(error)}`)));
+    });
+    signal.removeEventListener("abort", abort);
+    clearTimeout(grace);
+    clearTimeout(this.#deadline);
+    this.#deadline = undefined;
+    this.#finish = undefined;
+    return result;
+  }
+
+  stop(ending: TaskResult = crashed("Its host was shut down.")): Promise<TaskResult> {
+    this.#ending ??= ending;
+    void this.#worker.terminate();
+    // A thread that is inside a native call, such as execSync, ends only when the call returns.
+    void sleep(GRACE_MS, undefined, { ref: false }).then(this.#abandon);
+    return this.ended;
+  }
+
+  /** The time that it takes to load a run is not the node's. */
+  async #load<Result>(read: Promise<Result>): Promise<Result> {
+    this.reading += 1;
+    try {
+      return await read;
+    } finally {
+      this.reading -= 1;
+      this.#deadline?.refresh();
+    }
+  }
+
+  #calls({ store: { logs, records, blobs }, observer, onStray }: ThreadOptions, ready: () => void): SupervisorCalls {
+    return {
+      ready,
+      readLog: (log, ...range) =>
+        log.kind === "chunks" ? logs.read(log, ...range) : this.#load(logs.read(log, ...range)),
+      lastSlot: (log) => logs.last(log),
+      appendChunks: ({ runId }, slot) => logs.append({ runId, kind: "chunks" }, slot),
+      getRecord: (key) => this.#load(records.get(key)),
+      getBlob: (key) => this.#load(blobs.get(key)),
+      log: (...entry) => observer?.log(...entry),
+      crashed: (error) => void this.stop(crashed(`Nothing caught ${describe(error)}`)),
+      stray(error, runId) {
+        observer?.log("warn", "Stray error ignored", { runId, error: error.name });
+        onStray?.(error, runId);
+      },
+    };
+  }
+}
