@@ -1,0 +1,19 @@
+/** Bundles the browser code. It needs a source checkout: the package ships the result, and no browser library. */
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type BuildOptions, build, type OutputFile } from "esbuild";
+
+const OPTIONS = {
+  entryPoints: [fileURLToPath(new URL("app/main.tsx", import.meta.url))],
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  logLevel: "silent",
+} satisfies BuildOptions;
+
+/** Writes the assets under `outDir`, the folder of the compiled console. With none, it returns them. */
+export async function buildConsole(outDir?: string): Promise<OutputFile[]> {
+  const { outputFiles } = await build({ ...OPTIONS, outdir: join(outDir ?? "", "assets"), write: Boolean(outDir) });
+  return outputFiles ?? [];
+}
