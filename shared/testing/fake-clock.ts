@@ -1,0 +1,72 @@
+import type { Clock } from "../engine/ports.ts";
+import { seededRandom } from "./random.ts";
+
+// Taken now, so that a test's own fake timers do not stop this clock too.
+const { setImmediate } = globalThis;
+
+/** Resolves once no promise can go on without a timer or real I/O. */
+export const quiet = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+
+interface Timer {
+  readonly at: number;
+  readonly callback: () => void;
+}
+
+/** Time that moves only when told to, and ids that follow from a seed. Timers of one moment fire in the order set. */
+export class FakeClock implements Clock {
+  readonly #random: () => number;
+  /** Latest first. */
+  readonly #timers: Timer[] = [];
+  #now: number;
+
+  constructor(now: number, seed = 0) {
+    this.#now = now;
+    this.#random = seededRandom(seed);
+  }
+
+  /** When the next timer is due, or infinity. */
+  get nextAt(): number {
+    return this.#timers.at(-1)?.at ?? Infinity;
+  }
+
+  readonly now = (): number => this.#now;
+
+  readonly randomId = (): string => {
+    const word = (): string => (2 ** 32 + this.#random() * 2 ** 32).toString(16).slice(1);
+    return word() + word() + word() + word();
+  };
+
+  readonly after = (ms: number, callback: () => void): (() => void) => {
+    const timer = { at: this.#now + Math.max(0, Math.ceil(ms)), callback };
+    this.#timers.splice(this.#rank(timer.at), 0, timer);
+    return () => {
+      const index = this.#timers.indexOf(timer, this.#rank(timer.at));
+      if (index >= 0) this.#timers.splice(index, 1);
+    };
+  };
+
+  /** Moves to the next timer and fires it or, if `limit` comes first, moves there. Says whether a timer fired. */
+  tick(limit: number): boolean {
+    const timer = this.nextAt <= limit ? this.#timers.pop() : undefined;
+    this.#now = Math.max(this.#now, timer?.at ?? limit);
+    timer?.callback();
+    return timer !== undefined;
+  }
+
+  /** Fires each timer up to `limit`, once nothing else can run. It stops early when `done` says so. */
+  async runUntil(limit: number, done?: () => boolean): Promise<void> {
+    do await quiet();
+    while (!done?.() && this.tick(limit));
+  }
+
+  /** How many timers are due after `at`. */
+  #rank(at: number): number {
+    let [low, high] = [0, this.#timers.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#timers[middle] as Timer).at > at) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}

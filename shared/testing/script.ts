@@ -1,0 +1,88 @@
+import type { App } from "../engine/app.ts";
+import type { ResumeOptions, SignalOptions } from "../engine/operations.ts";
+import { MilepostError, quote } from "../graph/errors.ts";
+import { type Json, own } from "../graph/json.ts";
+import type { InterruptView, RunView } from "../run/views.ts";
+import { checkNames, nodesOf } from "./swap.ts";
+
+export interface Cue {
+  readonly run: RunView;
+  /** 1 for the first reply that this run gets under this name, then 2, 3, … */
+  readonly round: number;
+}
+
+/** A value for every round, or a function that chooses one. With `undefined` the run goes on waiting. */
+export type Reply<Given> = Json | ((cue: Given) => unknown);
+
+export interface ScriptOptions {
+  /** By the name of the node that asks. An approval that names its approvers is answered by the first. */
+  readonly answers?: Readonly<Record<string, Reply<Cue & { readonly interrupt: InterruptView }>>>;
+  /** By the signal's name. Each is sent when a run waits for it. */
+  readonly signals?: Readonly<Record<string, Reply<Cue>>>;
+}
+
+export interface Caller {
+  get(runId: string): Promise<RunView>;
+  resume(runId: string, options: ResumeOptions & { by?: string }): Promise<unknown>;
+  signal(runId: string, name: string, options: SignalOptions): Promise<unknown>;
+}
+
+/** A graph whose bounds restart at each wait would otherwise never let the test end. */
+const MOST_ROUNDS = 10_000;
+
+/** Plays the people and systems that a run waits for. */
+export class Script {
+  readonly #options: ScriptOptions;
+  readonly #rounds = new Map<string, number>();
+
+  constructor(app: App, options: ScriptOptions) {
+    const specs = nodesOf(app).map(({ spec }) => spec);
+    // The names in a submitted graph are not known yet.
+    if (!app.submitted) {
+      checkNames(
+        "answers",
+        options.answers ?? {},
+        specs.map(({ name }) => name),
+      );
+      checkNames(
+        "signals",
+        options.signals ?? {},
+        specs.flatMap((spec) => (spec.kind === "signal" ? spec.signal : [])),
+      );
+    }
+    this.#options = options;
+  }
+
+  /** Makes the next call that the run waits for, if there is one. */
+  play(caller: Caller, run: RunView): Promise<unknown> | undefined {
+    const { answers, signals } = this.#options;
+    for (const interrupt of run.interrupts) {
+      const reply = this.#next("answer", interrupt.node, own(answers, interrupt.node), { run, interrupt });
+      if (reply)
+        return caller.resume(run.id, { interruptId: interrupt.id, value: reply.value, by: interrupt.approvers?.[0] });
+    }
+    for (const name of run.signals ?? []) {
+      const reply = this.#next("signal", name, own(signals, name), { run });
+      if (reply) return caller.signal(run.id, name, { value: reply.value, id: `scripted-${reply.round}` });
+    }
+    return undefined;
+  }
+
+  #next<Given extends { run: RunView }>(
+    kind: string,
+    name: string,
+    reply: Reply<Given & Cue> | undefined,
+    given: Given,
+  ): { value: unknown; round: number } | undefined {
+    const key = `${given.run.id} ${kind} ${name}`;
+    const round = (this.#rounds.get(key) ?? 0) + 1;
+    const value = typeof reply === "function" ? reply({ ...given, round }) : reply;
+    if (value === undefined) return undefined;
+    if (round > MOST_ROUNDS) {
+      const message = `The ${kind} for ${quote(name)} was given ${MOST_ROUNDS} times. Use a function that returns undefined after some round.`;
+      throw new MilepostError("invalid_request", message);
+    }
+    this.#rounds.set(key, round);
+    return { value, round };
+  }
+}

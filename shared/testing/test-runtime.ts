@@ -1,0 +1,79 @@
+import { type App, defineApp } from "../engine/app.ts";
+import type { Clock, Notice } from "../engine/ports.ts";
+import { createRuntime, type Runtime, type TypedRun } from "../engine/runtime.ts";
+import { MilepostError } from "../graph/errors.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { RunView } from "../run/views.ts";
+import { Stage, type TestOptions } from "./stage.ts";
+import { checkNames } from "./swap.ts";
+
+export interface TestRuntime<G extends Graph = Graph> extends Runtime<G> {
+  /** Every call of the `notify` hook so far, also where the app has none. */
+  readonly notices: readonly Notice[];
+  /** The runtime's time, in epoch milliseconds. */
+  now(): number;
+  /** Moves time on, and resolves once all that fell due has run. */
+  advance(ms: number): Promise<void>;
+  /** Skips every sleep and timeout. Returns the run once it has ended, or waits for something with no deadline. */
+  finish(runId: string): Promise<TypedRun<G>>;
+}
+
+export const TEST_OPTIONS: readonly string[] = ["handlers", "answers", "signals", "now"];
+const HOUR_MS = 60 * 60_000;
+
+/** A runtime in memory whose time skips. */
+export function createTestRuntime<const Graphs extends readonly Graph[]>(
+  app: App<Graphs>,
+  options: TestOptions = {},
+): TestRuntime<Graphs[number]> {
+  checkNames("createTestRuntime", options, TEST_OPTIONS);
+  const stage: Stage = new Stage(defineApp(app), options, () => runtime);
+  const { store, clock } = stage;
+  const runtime = createRuntime({ ...stage.app, store, clock, sweepMs: app.retentionMs ? HOUR_MS : Infinity });
+  // A stream that polled on the test's clock would have to poll its way through each skipped month.
+  const afterWrite: Clock["after"] = (_, callback) => {
+    stage.readers.add(callback);
+    return () => void stage.readers.delete(callback);
+  };
+  const reader = createRuntime({ ...stage.app, store, clock: { ...clock, after: afterWrite }, sweepMs: Infinity });
+
+  const thenRest =
+    <Args extends unknown[]>(call: (...args: Args) => Promise<RunView>) =>
+    async (...args: Args): Promise<RunView> => {
+      const { id } = await call(...args);
+      await stage.rest(id);
+      return runtime.get(id);
+    };
+
+  const test: TestRuntime = {
+    ...runtime,
+    run: thenRest(runtime.start) as Runtime["run"],
+    wait: thenRest(runtime.get),
+    resume: thenRest(runtime.resume),
+    cancel: thenRest(runtime.cancel),
+    signal: thenRest(runtime.signal),
+    redrive: thenRest(runtime.redrive),
+    fork: thenRest(runtime.fork),
+    async *stream(runId, request) {
+      await runtime.get(runId);
+      yield* reader.stream(runId, request);
+    },
+    notices: stage.notices,
+    now: clock.now,
+    async advance(ms) {
+      if (!(Number.isFinite(ms) && ms >= 0))
+        throw new MilepostError("invalid_request", "advance takes a number of milliseconds, 0 or more.");
+      await stage.advance(Math.ceil(ms));
+    },
+    async finish(runId) {
+      await runtime.get(runId);
+      await stage.finish(runId);
+      return runtime.get(runId);
+    },
+    async close() {
+      await Promise.all([runtime.close(), reader.close()]);
+      stage.close();
+    },
+  };
+  return test as TestRuntime<Graphs[number]>;
+}
