@@ -1,0 +1,147 @@
+/** `milepost/client`: the HTTP API on `fetch`, for Node and browsers. It imports only types from the engine. */
+import { type Abridged, MAX_WAIT_SECONDS, type RunReply } from "../api/replies.ts";
+import type { App } from "../engine/app.ts";
+import type { InboxItem, StartOptions } from "../engine/operations.ts";
+import { MilepostError } from "../graph/errors.ts";
+import type { RunEvent } from "../run/views.ts";
+import { path, randomId } from "./request.ts";
+import { follow, unabridged } from "./stream.ts";
+import { Transport } from "./transport.ts";
+import type { Abortable, Client, ClientOptions, ClientRun, Waiting } from "./types.ts";
+
+export type { InboxItem, LinkView, StateAtStep, StreamOptions } from "../engine/operations.ts";
+export { type ErrorCode, type Issue, MilepostError } from "../graph/errors.ts";
+export type { ChunkEvent, InterruptView, RunEvent, RunStatus, RunSummary, RunView } from "../run/views.ts";
+export type { Client, ClientOptions, ClientRun, InboxOptions, ListOptions } from "./types.ts";
+
+/** Asks for the address of a large copy. A browser would hide a redirect's, and send our headers after it. */
+const NO_REDIRECT = { redirect: false };
+
+/** Pass `typeof app`, from a type import, to type each graph's input and state. */
+export function createClient<A extends App = App>(options: ClientOptions): Client<A["graphs"][number]> {
+  const transport = new Transport(options);
+
+  const read = <Reply>(target: string, { signal }: Abortable = {}, query?: object): Promise<Reply> =>
+    transport.json(target, { query, signal });
+
+  const wholeItems = <Item>(items: readonly Abridged<Item>[], signal?: AbortSignal): Promise<Item[]> =>
+    Promise.all(items.map((item) => unabridged(transport, item, signal)));
+
+  async function whole({ stateUrl, ...run }: RunReply, { signal }: Abortable = {}): Promise<ClientRun> {
+    const state = stateUrl ? await read(stateUrl, { signal }) : run.state;
+    return { ...run, state, interrupts: await wholeItems(run.interrupts, signal) } as ClientRun;
+  }
+
+  const poll = (runId: string, { signal }: Abortable, patient: boolean): Promise<RunReply> =>
+    transport.json(path`/runs/${runId}`, { query: { wait: MAX_WAIT_SECONDS }, signal, patient });
+
+  async function stopped(reply: RunReply, request: Abortable): Promise<ClientRun> {
+    let run = reply;
+    while (run.status === "running") run = await poll(run.id, request, true);
+    return whole(run, request);
+  }
+
+  async function change<Body extends Waiting>(target: string, request: Body, once = false): Promise<ClientRun> {
+    const { wait = true, signal, ...body } = request;
+    // The longer an answer is held, the likelier it is lost. What cannot be repeated waits in a second request.
+    const query = { wait: wait && !once ? MAX_WAIT_SECONDS : undefined };
+    const run = await transport.json<RunReply>(target, { method: "POST", query, body, signal, once });
+    return (wait ? stopped : whole)(run, { signal });
+  }
+
+  const start = (graph: string, request: StartOptions & Abortable, wait: boolean): Promise<ClientRun> =>
+    change(path`/graphs/${graph}/runs`, { ...request, runId: request.runId ?? randomId(), wait });
+
+  async function* pages<Page extends { cursor?: string }, Item>(
+    first: string | undefined,
+    fetchPage: (cursor: string | undefined) => Promise<Page>,
+    itemsOf: (page: Page) => Item[],
+  ): AsyncGenerator<Item> {
+    let cursor = first;
+    do {
+      const page = await fetchPage(cursor);
+      yield* itemsOf(page);
+      cursor = page.cursor;
+    } while (cursor !== undefined);
+  }
+
+  const client: Client = {
+    run: async (graph, request = {}) => start(graph, request, true) as never,
+    start: async (graph, request = {}) => start(graph, request, false) as never,
+    get: async (runId, request) => whole(await read(path`/runs/${runId}`, request), request) as never,
+    wait: async (runId, request = {}) => stopped(await poll(runId, request, false), request) as never,
+    resume: async (runId, request) => change(path`/runs/${runId}/resume`, request) as never,
+    cancel: async (runId, request = {}) => change(path`/runs/${runId}/cancel`, request),
+    redrive: async (runId, request = {}) => change(path`/runs/${runId}/redrive`, request, true),
+    fork: async (runId, request) =>
+      change(path`/runs/${runId}/fork`, { ...request, runId: request.runId ?? randomId() }),
+    async signal(runId, name, { signal, id = randomId(), ...body } = {}) {
+      await transport.json(path`/runs/${runId}/signals/${name}`, { method: "POST", body: { ...body, id }, signal });
+    },
+    async delete(runId, { signal } = {}) {
+      let repeated = false;
+      const onRepeat = (): void => {
+        repeated = true;
+      };
+      await transport.json(path`/runs/${runId}`, { method: "DELETE", signal, onRepeat }).catch((error) => {
+        // The attempt whose answer was lost did it.
+        if (!(repeated && error instanceof MilepostError && error.code === "unknown_run")) throw error;
+      });
+    },
+    state: async (runId, request) => read(path`/runs/${runId}/state`, request, NO_REDIRECT),
+    stateAt: async (runId, step, request) => read(path`/runs/${runId}/state`, request, { step, ...NO_REDIRECT }),
+    export: async (runId, request) => read(path`/runs/${runId}/export`, request, NO_REDIRECT),
+
+    async events(runId, after, request) {
+      const page = await read<{ events: RunEvent[] }>(path`/runs/${runId}/events`, request, { after });
+      return { ...page, events: await wholeItems(page.events, request?.signal) };
+    },
+    async *allEvents(runId, after = 0, request = {}) {
+      for (let next: number | undefined = after; next !== undefined; ) {
+        const page = await client.events(runId, next, request);
+        yield* page.events;
+        next = page.next;
+      }
+    },
+    async history(runId, request) {
+      const events: RunEvent[] = [];
+      for await (const event of client.allEvents(runId, 0, request)) events.push(event);
+      return events;
+    },
+    async *stream(runId, request = {}) {
+      yield* follow(transport, path`/runs/${runId}/events`, request);
+    },
+    list: ({ signal, ...query } = {}) => read("/runs", { signal }, query),
+    allRuns: (request = {}) =>
+      pages(
+        request.cursor,
+        (cursor) => client.list({ ...request, cursor }),
+        (page) => page.runs,
+      ),
+    async inbox({ signal, ...query } = {}) {
+      const page = await read<{ items: InboxItem[] }>("/inbox", { signal }, query);
+      return { ...page, items: await wholeItems(page.items, signal) };
+    },
+    allInbox: (request = {}) =>
+      pages(
+        request.cursor,
+        (cursor) => client.inbox({ ...request, cursor }),
+        (page) => page.items,
+      ),
+
+    createLink: async (runId, { signal, ...body }) =>
+      transport.json(path`/runs/${runId}/links`, { method: "POST", body, signal, once: true }),
+    viewLink: async (token, request) => read(path`/approve/${token}`, request),
+    async answerLink(token, value, { signal } = {}) {
+      await transport.json(path`/approve/${token}`, { method: "POST", body: { value }, signal, once: true });
+    },
+
+    graphs: async (request) => (await read<{ graphs: { id: string; shape: string }[] }>("/graphs", request)).graphs,
+    shape: async (ref, request) =>
+      read("hash" in ref ? path`/shapes/${ref.hash}` : path`/graphs/${ref.graph}`, request),
+    submitGraph: (body, { signal } = {}) => transport.json("/graphs", { method: "POST", body, signal }),
+    specSchema: (request) => read("/spec.schema.json", request),
+    openApi: (request) => read("/openapi.json", request),
+  };
+  return client as Client<A["graphs"][number]>;
+}
