@@ -1,0 +1,196 @@
+import { append, approval, interrupt, map, memoryStore, signal, sum } from "milepost";
+import { describe, expect, test } from "vitest";
+import * as z from "zod";
+import { createLocalEngine } from "../../shared/engine/local-engine.ts";
+import { verdictOf } from "../../shared/engine/verdict.ts";
+import { answer, eventsOfType, line, open, reaches, refusal, skippingClock } from "./setup.ts";
+
+const ask = () => interrupt("?");
+const report = (state, { resume }) => ({ log: [{ ...state, log: undefined, resume }] });
+const log = append(z.unknown());
+const v1 = line("g", { dollars: z.number().default(2), log }, { ask, pay: report });
+
+/** A run paused on `before`, and a way to deploy other graphs over it. */
+async function pausedOn(before, input) {
+  const [store, clock] = [memoryStore(), skippingClock()];
+  let runtime = open(before, { store, clock });
+  const run = await runtime.run("g", { input });
+  async function deploy(graphs) {
+    await runtime.close();
+    clock.skip(10 * 60_000);
+    runtime = open(graphs, { store, clock });
+    return runtime;
+  }
+  async function check(graph) {
+    const { operations } = createLocalEngine({ app: { graphs: [before] }, store, sweepMs: Infinity });
+    return verdictOf({ graphs: [graph] }, JSON.parse(JSON.stringify(await operations.export(run.id))));
+  }
+  return { run, deploy, check, history: await runtime.history(run.id) };
+}
+
+test("state and history read the same with other reducers and defaults, or no graph at all", async () => {
+  const { run, deploy, history } = await pausedOn(
+    line("g", { n: sum(), d: z.number().default(1) }, { a: () => ({ n: 2 }), b: () => ({ n: 3 }), ask }),
+  );
+  for (const graphs of [[line("g", { n: z.number().default(9), d: z.number().default(7) }, { ask })], []]) {
+    const runtime = await deploy(graphs);
+    expect([await runtime.get(run.id), await runtime.history(run.id)]).toEqual([run, history]);
+  }
+});
+
+test("new fields, nested defaults and nodes are adopted, as an entry in the history", async () => {
+  const { run, deploy, check } = await pausedOn(
+    line("g", { user: z.object({ a: z.number(), old: z.number() }), log }, { ask, pay: report }),
+    { user: { a: 1, old: 2 } },
+  );
+  const v2 = line(
+    "g",
+    { user: z.object({ a: z.number(), b: z.number().default(5) }), added: z.string().default("new"), log },
+    { ask, pay: report, extra: () => ({ log: ["extra"] }) },
+  );
+  expect(await check(v2)).toEqual({ outcome: "continue" });
+  const runtime = await deploy(v2);
+  expect((await answer(runtime, run, 1)).state.log).toEqual([
+    { user: { a: 1, old: 2, b: 5 }, added: "new", resume: 1 },
+    "extra",
+  ]);
+  expect(await eventsOfType(runtime, run.id, "graph_adopted")).toMatchObject([
+    { from: run.shape, to: v2.hash, migrated: false },
+  ]);
+});
+
+describe("migrations", () => {
+  const toCents = {
+    version: 2,
+    renameFields: { dollars: "cents" },
+    renameNodes: { pay: "payOut" },
+    state: ({ cents }) => ({ cents: cents * 100 }),
+  };
+  const v2 = line(
+    "g",
+    { cents: z.number().default(0), log },
+    { ask, payOut: ask, last: report },
+    { migrations: [toCents] },
+  );
+
+  test("S19: they chain across deploys, and apply once", async () => {
+    const { run, deploy, check } = await pausedOn(v1);
+    const migrations = [toCents, { version: 3, dropFields: ["cents"], state: ({ cents }) => ({ label: `${cents}c` }) }];
+    const v3 = line("g", { label: z.string(), log }, { ask, payOut: ask, last: report }, { migrations });
+    expect(await check(v3)).toEqual({ outcome: "migrate" });
+    const next = await answer(await deploy(v3), run, 1);
+    const v4 = line(
+      "g",
+      { label: z.string(), log },
+      { ask, payOut: ask, last: report, more: () => {} },
+      { migrations },
+    );
+    expect((await answer(await deploy(v4), next, 2)).state.log).toEqual([{ label: "200c", resume: 2 }]);
+  });
+
+  test("a rollback past a rewritten state blocks instead of misreading it", async () => {
+    const same = (migrations) =>
+      line("g", { amount: z.number().default(2) }, { ask, again: ask, last: () => {} }, { migrations });
+    const { run, deploy } = await pausedOn(same(undefined));
+    const cents = same([{ version: 2, state: ({ amount }) => ({ amount: amount * 100 }) }]);
+    const next = await answer(await deploy(cents), run, 1);
+    expect((await answer(await deploy(same(undefined)), next, 1)).status).toBe("blocked");
+    expect((await reaches(await deploy(cents), run.id, "completed")).state.amount).toBe(200);
+  });
+
+  test("a missing link in the chain blocks", async () => {
+    const { check } = await pausedOn(v1);
+    const v3 = line(
+      "g",
+      { dollars: z.number().default(2), log },
+      { ask, pay: report },
+      { migrations: [{ version: 3, state: () => ({}) }] },
+    );
+    expect((await check(v3)).error.message).toContain("migration to version 2");
+    expect((await check(v2)).outcome).toBe("migrate");
+  });
+
+  test("they reach branches in flight and branches that have finished", async () => {
+    const items = z.array(z.number());
+    const spend =
+      (key) =>
+      (_, { item }) =>
+        item > 1 ? interrupt("?", { [key]: item, log: [item] }) : { [key]: item, log: [item] };
+    const before = line("g", { items, dollars: sum(), log }, { each: map({ over: "items", run: spend("dollars") }) });
+    const after = line(
+      "g",
+      { list: items, cents: sum(), log },
+      { all: map({ over: "list", run: spend("cents") }) },
+      {
+        migrations: [{ ...toCents, renameFields: { dollars: "cents", items: "list" }, renameNodes: { each: "all" } }],
+      },
+    );
+    const { run, deploy } = await pausedOn(before, { items: [1, 2], dollars: 10, log: [0] });
+    expect((await answer(await deploy(after), run, true)).state).toEqual({ list: [1, 2], cents: 1300, log: [0, 1, 2] });
+  });
+
+  test("a subgraph has migrations of its own", async () => {
+    const parent = (child) => line("g", { log }, { child });
+    const { run, deploy, check } = await pausedOn(
+      parent(line("c", { dollars: z.number().default(2), log }, { ask, pay: report })),
+    );
+    const child = (rest) => line("c", { cents: z.number().default(0), log }, { ask, payOut: report }, rest);
+    expect((await check(parent(child()))).outcome).toBe("block");
+    expect((await answer(await deploy(parent(child({ migrations: [toCents] }))), run, 1)).state.log).toEqual([
+      { cents: 200, resume: 1 },
+    ]);
+  });
+});
+
+describe("blocking", () => {
+  test.each([
+    ['node "pay"', [line("g", { dollars: z.number().default(2), log }, { ask, other: report })]],
+    ['field "dollars"', [line("g", { log }, { ask, pay: report })]],
+    ['field "dollars"', [line("g", { dollars: z.number().min(5).default(5), log }, { ask, pay: report })]],
+    ['Field "added"', [line("g", { dollars: z.number().default(2), added: z.string(), log }, { ask, pay: report })]],
+    ['Graph "g"', []],
+  ])("names %s, leaves the run whole, and keeps its answer for the next deploy that fits", async (cause, graphs) => {
+    const { run, deploy } = await pausedOn(v1);
+    const runtime = await deploy(graphs);
+    const blocked = await answer(runtime, run, "kept");
+    expect(blocked).toMatchObject({ status: "blocked", state: run.state });
+    expect(blocked.error.message).toContain(cause);
+    await refusal(answer(runtime, run, "other"), "already_settled");
+    expect((await reaches(await deploy(v1), run.id, "completed")).state.log).toEqual([{ dollars: 2, resume: "kept" }]);
+  });
+
+  test("a blocked run checks and keeps a signal, and can be cancelled", async () => {
+    const before = line("g", { got: z.string().default("") }, { wait: signal("go", { into: "got" }) });
+    const broken = line("g", {}, { other: ask });
+    const [kept, dropped] = [await pausedOn(before), await pausedOn(before)];
+    const runtime = await kept.deploy(broken);
+    await refusal(runtime.signal(kept.run.id, "go", { value: 1 }), "invalid_signal");
+    expect(await runtime.signal(kept.run.id, "go", { value: "x" })).toMatchObject({
+      status: "blocked",
+      state: { got: "" },
+    });
+    expect((await reaches(await kept.deploy(before), kept.run.id, "completed")).state.got).toBe("x");
+    expect((await (await dropped.deploy(broken)).cancel(dropped.run.id)).status).toBe("cancelled");
+  });
+});
+
+test("S20: a link from 30 deploys ago still finishes its run", async () => {
+  const version = (n) =>
+    line(
+      "g",
+      { ok: z.boolean().default(false), kept: z.string(), [`v${n}`]: z.number().default(n) },
+      { ask: approval({ into: "ok" }), [`step${n}`]: () => {} },
+    );
+  const { run, deploy } = await pausedOn(
+    line("g", { ok: z.boolean().default(false), kept: z.string() }, { ask: approval({ into: "ok" }) }),
+    { kept: "saved" },
+  );
+  let runtime = await deploy(version(0));
+  const { url } = await runtime.createLink(run.id, { interruptId: run.interrupts[0].id });
+  for (let n = 1; n <= 30; n++) runtime = await deploy(version(n));
+  await runtime.answerLink(url.split("/").at(-1), true);
+  expect(await runtime.wait(run.id)).toMatchObject({
+    status: "completed",
+    state: { ok: true, kept: "saved", v30: 30 },
+  });
+});
