@@ -196,7 +196,8 @@ export class Dispatcher {
   }
 
   async #leave(run: BegunRun): Promise<DispatchResult> {
-    await trySettle(this.#context, run);
+    // A process that is closing will wake no successor.
+    await trySettle(this.#context, run, this.#stopping ? 0 : undefined);
     const wakeAt = nextWork(run, this.#context.clock.now());
     return wakeAt < Infinity ? { wakeAt } : {};
   }

@@ -23,12 +23,12 @@ function listingOf(run: Run, now: number): Listing | undefined {
   return { graph, status: statusOf(run), createdAt, updatedAt: run.updatedAt || now, asking: run.asking.size > 0 };
 }
 
-function dueTime({ app }: Context, run: Run, now: number): number {
+function dueTime({ app }: Context, run: Run, now: number, graceMs: number): number {
   if (run.erasingUntil !== undefined) return run.erasingUntil;
   if (run.ended) return run.ended.at + (app.retentionMs ?? Infinity);
   if (run.blocked) return now + BLOCKED_RECHECK_MS;
   const work = nextWork(run, now);
-  return work > now ? work : Math.max(run.owner?.until ?? 0, now + GRACE_MS);
+  return work > now ? work : Math.max(run.owner?.until ?? 0, now + graceMs);
 }
 
 /** Called with the next entry's facts already folded, so that lists show it without another write. */
@@ -65,7 +65,8 @@ async function flushOutbox({ store: { heads }, publisher }: Context, run: BegunR
   if (milestones.length > 0) await publisher?.publish(milestones);
 }
 
-export async function settle(context: Context, run: Run): Promise<void> {
+/** A run that can move stays due, `graceMs` from now. */
+export async function settle(context: Context, run: Run, graceMs: number = GRACE_MS): Promise<void> {
   const { store, clock, observer } = context;
   const now = clock.now();
   if (run.blocked) observer?.metric("RunsBlocked", 1);
@@ -73,14 +74,16 @@ export async function settle(context: Context, run: Run): Promise<void> {
     observer?.metric("NoticesOverdue", 1);
   }
   if (exists(run)) await flushOutbox(context, run);
-  const due = dueTime(context, run, now);
+  const due = dueTime(context, run, now, graceMs);
   const dueAt = due < Infinity ? due : undefined;
   await store.heads.settle({ runId: run.id, mark: run.seq, settled: run.seq, dueAt, listing: listingOf(run, now) });
 }
 
 /** The entry is stored and the head is still due, so a fault here only delays things until the next sweep. */
-export async function trySettle(context: Context, run: Run): Promise<void> {
-  await settle(context, run).catch((error) => observeFault(context.observer, "Head not settled", run.id, error));
+export async function trySettle(context: Context, run: Run, graceMs?: number): Promise<void> {
+  await settle(context, run, graceMs).catch((error) =>
+    observeFault(context.observer, "Head not settled", run.id, error),
+  );
 }
 
 export function wake({ waker }: Context, run: BegunRun, suffix = "", at?: number): Promise<void> {

@@ -4,7 +4,7 @@ import type { EngineOptions } from "./context.ts";
 import { createEngine } from "./engine.ts";
 import { observeFault } from "./observe.ts";
 import type { Operations } from "./operations.ts";
-import type { Wake } from "./ports.ts";
+import type { Wake, Waker } from "./ports.ts";
 import type { SweepOptions } from "./sweeper.ts";
 
 export interface LocalEngineOptions extends Omit<EngineOptions, "waker">, Pick<SweepOptions, "ownGraphsOnly"> {
@@ -20,6 +20,8 @@ export interface LocalEngine {
   recover(): Promise<void>;
   /** Continues one run, and resolves when its dispatcher has left. */
   drive(runId: string): Promise<void>;
+  /** Moves to another version of the app. Resolves once the old one's nodes have ended, or `graceMs` has passed. */
+  replace(change: Pick<EngineOptions, "app" | "runner">, graceMs: number): Promise<void>;
   close(graceMs?: number): Promise<void>;
 }
 
@@ -62,7 +64,9 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
     return ended;
   }
 
-  const engine = createEngine({ ...options, waker: { wake: async (wake) => schedule(wake) } });
+  const waker: Waker = { wake: async (wake) => schedule(wake) };
+  let engine = createEngine({ ...options, waker });
+  const engines = new Set([engine]);
 
   const bell = new Bell(clock);
   async function keepSweeping(): Promise<void> {
@@ -74,14 +78,23 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
   const sweeping = sweepMs < Infinity ? keepSweeping() : undefined;
 
   return {
-    operations: engine.operations,
+    get operations(): Operations {
+      return engine.operations;
+    },
+    async replace(change, graceMs) {
+      const old = engine;
+      engine = createEngine({ ...options, ...change, waker });
+      engines.add(engine);
+      await old.stop(graceMs);
+      engines.delete(old);
+    },
     recover: async () => void (await engine.sweep({ restartedOwner: owner, ownGraphsOnly })),
     drive,
     async close(graceMs = 0) {
       closed = true;
       bell.ring();
       for (const { cancel } of timers.values()) cancel();
-      await Promise.all([engine.stop(graceMs), sweeping]);
+      await Promise.all([...Array.from(engines, (each) => each.stop(graceMs)), sweeping]);
     },
   };
 }
