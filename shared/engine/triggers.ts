@@ -42,8 +42,9 @@ export interface Tick {
   readonly time: string;
 }
 
-type Start<Input> = Omit<StartOptions, "input"> &
-  (Record<never, never> extends Input ? { readonly input?: Input } : { readonly input: Input });
+type Start<Input> = Omit<StartOptions, "input"> & { readonly signal?: undefined } & (Record<never, never> extends Input
+    ? { readonly input?: Input }
+    : { readonly input: Input });
 
 interface Signal<Input> extends Omit<StartOptions, "input"> {
   readonly runId: string;
@@ -52,8 +53,11 @@ interface Signal<Input> extends Omit<StartOptions, "input"> {
   readonly input?: Input;
 }
 
+// A `const` result keeps "small" from widening to `string`, and makes its lists read-only.
+type Frozen<Value> = Value extends object ? { readonly [Key in keyof Value]: Frozen<Value[Key]> } : Value;
+
 // biome-ignore lint/suspicious/noConfusingVoidType: a function may skip an event by returning nothing
-type Action<G extends Graph> = Start<InputOf<G>> | Signal<InputOf<G>> | undefined | void;
+type Action<G extends Graph> = Start<Frozen<InputOf<G>>> | Signal<Frozen<InputOf<G>>> | undefined | void;
 type Returned<G extends Graph> = Action<G> | Promise<Action<G>>;
 
 // TypeScript does not look for excess keys in what a function returns.
@@ -94,7 +98,7 @@ function jsonIn(body: string): unknown {
 }
 
 /** For events that match an EventBridge rule. `detail` checks and types the event's detail. */
-export function onEvent<G extends Graph, Result extends Returned<G>, Detail = unknown>(
+export function onEvent<G extends Graph, const Result extends Returned<G>, Detail = unknown>(
   graph: G,
   handle: Handle<G, BusEvent<Detail>, Result>,
   { detail }: { readonly detail?: z.ZodType<Detail> } = {},
@@ -107,7 +111,7 @@ export function onEvent<G extends Graph, Result extends Returned<G>, Detail = un
 }
 
 /** For the messages of an SQS queue. With `body`, each is parsed as JSON and checked; without, it is text. */
-export function onMessage<G extends Graph, Result extends Returned<G>, Body = string>(
+export function onMessage<G extends Graph, const Result extends Returned<G>, Body = string>(
   graph: G,
   handle: Handle<G, QueueMessage<Body>, Result>,
   { body }: { readonly body?: z.ZodType<Body> } = {},
@@ -120,13 +124,13 @@ export function onMessage<G extends Graph, Result extends Returned<G>, Body = st
 }
 
 /** For objects created in an S3 bucket. */
-export const onUpload = <G extends Graph, Result extends Returned<G>>(
+export const onUpload = <G extends Graph, const Result extends Returned<G>>(
   graph: G,
   handle: Handle<G, Upload, Result>,
 ): Trigger => trigger("s3", graph, handle);
 
 /** For each time that a schedule is due. */
-export const onSchedule = <G extends Graph, Result extends Returned<G>>(
+export const onSchedule = <G extends Graph, const Result extends Returned<G>>(
   graph: G,
   handle: Handle<G, Tick, Result>,
 ): Trigger => trigger("schedule", graph, handle);
