@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+
+const CORE = ["shared/graph", "zod", "@cfworker/json-schema", "node:crypto"];
+const ENGINE = [...CORE, "shared/run", "shared/engine", "lru-cache", "p-map"];
+
+/** What each folder may import: folders and packages, or with "*" any package. The first match applies. */
+const ALLOWED = {
+  "shared/graph": CORE,
+  "shared/run": ["shared/graph", "shared/run"],
+  "shared/engine": ENGINE,
+  "shared/adapters": [...ENGINE, "shared/adapters", "*"],
+  shared: ["shared", "*"],
+  functions: ["shared", "functions", "*"],
+  cdk: [
+    "shared",
+    "cdk",
+    "functions/trigger/events.ts",
+    "functions/lambda/environment.ts",
+    "functions/lambda/laps.ts",
+    "*",
+  ],
+  cli: ["shared", "functions", "cli", "*"],
+};
+
+const sources = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .filter((file) => /\.tsx?$/.test(file))
+    .map((file) => join(folder, file));
+
+const within = (path, folder) => path === folder || path.startsWith(`${folder}/`);
+
+function importsOf(file) {
+  const found = readFileSync(file, "utf8").matchAll(
+    /(?:^(?:import|export|\})[^\n]*\bfrom |^import |\bimport\()"([^"]+)"/gm,
+  );
+  return Array.from(found, ([, name]) =>
+    name.startsWith(".") ? { path: join(dirname(file), name) } : { path: name, isPackage: true },
+  );
+}
+
+test("imports point one way", () => {
+  const imports = ["shared", "functions", "cdk", "cli"]
+    .flatMap(sources)
+    .flatMap((file) => importsOf(file).map((each) => ({ file, ...each })));
+  const wrong = imports.filter(({ file, path, isPackage }) => {
+    const [, allowed] = Object.entries(ALLOWED).find(([folder]) => within(file, folder));
+    return !allowed.some((entry) => within(path, entry) || (isPackage && entry === "*"));
+  });
+  expect(imports.length).toBeGreaterThan(500);
+  expect(wrong).toEqual([]);
+});
+
+test("the run core has no clock, randomness or I/O", () => {
+  const impure = /Date\.now|new Date\(\)|Math\.random|setTimeout|\bprocess\.\w|\bawait\b|\bfetch\(/;
+  expect(sources("shared/run").filter((file) => impure.test(readFileSync(file, "utf8")))).toEqual([]);
+});
