@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { type BuildOptions, build, type OutputFile } from "esbuild";
 
 const OPTIONS = {
-  entryPoints: [fileURLToPath(new URL("app/main.tsx", import.meta.url))],
+  entryPoints: ["app/main.tsx", "app/main.css"].map((path) => fileURLToPath(new URL(path, import.meta.url))),
   bundle: true,
   minify: true,
   format: "esm",

@@ -1,0 +1,125 @@
+/** What can be done to a run. Each asks first, and says what will follow. */
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { randomId } from "../../../../shared/client/request.ts";
+import type { Shape } from "../../../../shared/graph/graph.ts";
+import type { JsonSchema } from "../../../../shared/graph/spec.ts";
+import type { RunView } from "../../../../shared/run/views.ts";
+import { api } from "../api.ts";
+import { fieldOf, readField, schemaOf } from "../model/fields.ts";
+import { go } from "../route.ts";
+import { Field, PATCH, Value } from "./field.tsx";
+import { Form } from "./form.tsx";
+
+export interface ActionProps {
+  readonly run: RunView;
+  readonly shape: Shape;
+  /** The selected step. */
+  readonly step: number;
+  readonly isUndoing: boolean;
+  onDone(): void;
+}
+
+/** The schema of each signal that the graph or a subgraph takes, by name. */
+export function signalsOf({ graphs }: Shape): Map<string, JsonSchema> {
+  const signals = new Map<string, JsonSchema>();
+  for (const { spec } of Object.values(graphs)) {
+    for (const node of spec.nodes) {
+      const into = node.kind === "signal" && spec.schema.find(({ key }) => key === node.into);
+      if (into) signals.set(node.signal, node.schema ?? schemaOf({ ...into, default: undefined }));
+    }
+  }
+  return signals;
+}
+
+function Signal({ run, shape, onDone }: ActionProps): JSX.Element {
+  const signals = signalsOf(shape);
+  const [name, setName] = useState((run.signals?.[0] ?? [...signals.keys()][0]) as string);
+  const [id] = useState(randomId);
+  const field = fieldOf(signals.get(name) ?? {}, "Value", true);
+  const send = (data: FormData): Promise<void> =>
+    api.signal(run.id, name, { id, value: readField(field, data) }).then(onDone);
+  return (
+    <Form submit="Send signal" onSubmit={send}>
+      <label class="field">
+        <span class="label">Signal</span>
+        <select value={name} onChange={(event) => setName(event.currentTarget.value)}>
+          {[...signals.keys()].map((each) => (
+            <option key={each}>{each}</option>
+          ))}
+        </select>
+      </label>
+      <Value key={name} field={field} />
+      {!run.signals?.includes(name) && <p class="muted">The run keeps this signal until a node waits for it.</p>}
+    </Form>
+  );
+}
+
+function Cancel({ run, shape, isUndoing, onDone }: ActionProps): JSX.Element {
+  const undo = run.status === "blocked" ? undefined : shape.graphs[shape.root]?.spec.onCancel;
+  // Fixed when the question is asked: the reader must have seen that they stop an undo path.
+  const [force] = useState(isUndoing);
+  const after = undo ? `The undo path then runs, from ${undo}.` : "What they have already done stays done.";
+  return (
+    <Form danger submit="Cancel run" onSubmit={() => api.cancel(run.id, { force, wait: false }).then(onDone)}>
+      <p>
+        {force
+          ? "The run is on its undo path. This stops the undo part of the way through."
+          : `Running nodes are stopped, and open questions are withdrawn. ${after}`}
+      </p>
+    </Form>
+  );
+}
+
+function Redrive({ run, onDone }: ActionProps): JSX.Element {
+  const redrive = (data: FormData): Promise<void> =>
+    api.redrive(run.id, { patch: readField(PATCH, data), wait: false }).then(onDone);
+  return (
+    <Form submit="Redrive run" onSubmit={redrive}>
+      <p>The run goes on from where it failed, with the code as it is now. Finished steps do not run again.</p>
+      <Field field={PATCH} />
+    </Form>
+  );
+}
+
+function Fork({ run, step }: ActionProps): JSX.Element {
+  const [runId] = useState(randomId);
+  const [first] = useState(step);
+  async function fork(data: FormData): Promise<void> {
+    await api.fork(run.id, { runId, step: Number(data.get("step")), patch: readField(PATCH, data), wait: false });
+    go(`runs/${runId}`);
+  }
+  return (
+    <Form submit="Fork run" onSubmit={fork}>
+      <p>A new run goes on from this one's state. The nodes that follow run again, with their side effects.</p>
+      <label class="field">
+        <span class="label">After step</span>
+        <input
+          name="step"
+          type="number"
+          required
+          min={run.forkedFrom?.step ?? 0}
+          max={run.steps}
+          defaultValue={first}
+        />
+      </label>
+      <Field field={PATCH} />
+    </Form>
+  );
+}
+
+function Delete({ run }: ActionProps): JSX.Element {
+  return (
+    <Form danger submit="Delete run" onSubmit={() => api.delete(run.id).then(() => go("runs"))}>
+      <p>The state, history and output of {run.id} are erased for good.</p>
+    </Form>
+  );
+}
+
+export const ACTIONS = {
+  Signal: { title: "Send a signal", Body: Signal },
+  Redrive: { title: "Redrive this run?", Body: Redrive },
+  Fork: { title: "Fork this run?", Body: Fork },
+  Cancel: { title: "Cancel this run?", Body: Cancel },
+  Delete: { title: "Delete this run?", Body: Delete },
+} as const;

@@ -1,0 +1,83 @@
+/** Starts a run from a form that the graph's own fields make. */
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { randomId } from "../../../../shared/client/request.ts";
+import { BOUNDS, type Bounds, type GraphSpec } from "../../../../shared/graph/spec.ts";
+import { api, type Graphs, useShape } from "../api.ts";
+import { fieldOf, inputSchema, readField } from "../model/fields.ts";
+import { rootScope } from "../model/places.ts";
+import { go } from "../route.ts";
+import { Loading, Problem } from "../ui/parts.tsx";
+import { Field, Fields } from "./field.tsx";
+import { Form, textIn } from "./form.tsx";
+
+const RAW = fieldOf({ type: "object" }, "Input", false, "raw");
+const RUN_ID = fieldOf({ type: "string" }, "Run id", false, "runId");
+const LIMITS = fieldOf(
+  { properties: Object.fromEntries(BOUNDS.map((name) => [name, { type: "integer" }])) },
+  "Lower limits",
+  false,
+  "limits",
+);
+
+function InputForm({ spec, onStarted }: { spec: GraphSpec; onStarted(): void }): JSX.Element {
+  const [isRaw, setRaw] = useState(false);
+  // Sending again after a lost answer must not start a second run.
+  const [ownId] = useState(randomId);
+  const input = fieldOf(inputSchema(spec), "Input", true);
+  // Most fields with a default are the graph's own notes. With none required, the first is the likely input.
+  const required = input.fields.filter((field) => field.required);
+  const main = required.length > 0 ? required : input.fields.slice(0, 1);
+
+  async function start(data: FormData): Promise<void> {
+    const run = await api.start(spec.id, {
+      input: readField(isRaw ? RAW : input, data) as never,
+      runId: textIn(data, RUN_ID.name) ?? ownId,
+      limits: readField(LIMITS, data) as Bounds | undefined,
+    });
+    onStarted();
+    go(`runs/${run.id}`);
+  }
+
+  const toggle = (
+    <button type="button" class="link" onClick={() => setRaw(!isRaw)}>
+      {isRaw ? "Use the form" : "Paste JSON instead"}
+    </button>
+  );
+  return (
+    <Form submit="Start run" onSubmit={start} also={toggle}>
+      {isRaw ? <Field field={RAW} /> : <Fields fields={main} />}
+      <details>
+        <summary>More fields, run id and limits</summary>
+        <div class="stack">
+          {!isRaw && <Fields fields={input.fields.filter((field) => !main.includes(field))} />}
+          <Field field={RUN_ID} />
+          <Field field={LIMITS} />
+        </div>
+      </details>
+    </Form>
+  );
+}
+
+export function StartForm(props: { graphs: Graphs; initial?: string; onStarted(): void }): JSX.Element {
+  const [chosen, choose] = useState(props.initial);
+  const graphs = props.graphs.value ?? [];
+  const graph = graphs.find(({ id }) => id === chosen) ?? graphs[0];
+  const { value: shape, error = props.graphs.error } = useShape(graph?.shape);
+  if (props.graphs.value?.length === 0) return <p>The app has no graphs. List one in its defineApp call.</p>;
+  return (
+    <div class="stack">
+      <label class="field">
+        <span class="label">Graph</span>
+        <select value={graph?.id} onChange={(event) => choose(event.currentTarget.value)}>
+          {graphs.map(({ id }) => (
+            <option key={id}>{id}</option>
+          ))}
+        </select>
+      </label>
+      <Problem error={error} />
+      {shape && <InputForm key={shape.root} spec={rootScope(shape).spec} onStarted={props.onStarted} />}
+      {!shape && !error && <Loading />}
+    </div>
+  );
+}

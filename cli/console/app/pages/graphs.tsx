@@ -1,0 +1,55 @@
+/** The app's graphs as they are now. The picture follows each save. */
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Json } from "../../../../shared/graph/json.ts";
+import { type Graphs, useShape } from "../api.ts";
+import type { Box } from "../model/layout.ts";
+import { rootScope } from "../model/places.ts";
+import { amend, href, type Route, useTitle } from "../route.ts";
+import { Diagram } from "../run/diagram.tsx";
+import { JsonView } from "../ui/json.tsx";
+import { Empty, Loading, Problem } from "../ui/parts.tsx";
+
+export function GraphsPage({ query, graphs }: { query: Route["query"]; graphs: Graphs }): JSX.Element {
+  const all = graphs.value ?? [];
+  const graph = all.find(({ id }) => id === query.graph) ?? all[0];
+  const { value: shape, error = graphs.error } = useShape(graph?.shape);
+  const [chosen, choose] = useState<{ box: Box; root?: string }>();
+  const box = chosen?.root === shape?.root ? chosen?.box : undefined;
+  const fields = shape && Object.fromEntries(rootScope(shape).spec.schema.map(({ key, ...field }) => [key, field]));
+  useTitle("Graphs");
+  return (
+    <main class="workspace">
+      <div class="line">
+        <h1>Graphs</h1>
+        <select aria-label="Graph" value={graph?.id} onChange={(event) => amend({ graph: event.currentTarget.value })}>
+          {all.map(({ id }) => (
+            <option key={id}>{id}</option>
+          ))}
+        </select>
+        <a class="button push" href={href("runs", { graph: graph?.id })}>
+          See its runs
+        </a>
+      </div>
+      <Problem error={error} />
+      {graphs.value?.length === 0 ? <Empty title="The app has no graphs" /> : !shape && !error && <Loading />}
+      {shape && (
+        <div class="panes two">
+          <Diagram
+            shape={shape}
+            selected={box?.id}
+            onSelect={(next) => choose(next.id === box?.id ? undefined : { box: next, root: shape.root })}
+          />
+          <section class="pane" aria-label="Details">
+            <div class="pane-head">
+              <h2>{box ? "Node" : "State fields"}</h2>
+            </div>
+            <div class="pane-body">
+              <JsonView key={box?.id} value={(box?.node ?? fields) as unknown as Json} />
+            </div>
+          </section>
+        </div>
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,152 @@
+/** The selected step, the state after it, and the run's output. */
+import type { JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { sleep } from "../../../../shared/client/transport.ts";
+import type { Json } from "../../../../shared/graph/json.ts";
+import type { RunEvent, RunView } from "../../../../shared/run/views.ts";
+import { api } from "../api.ts";
+import { useLoad } from "../load.ts";
+import { type Row, type Step, statusIn } from "../model/trace.ts";
+import { amend } from "../route.ts";
+import { JsonView } from "../ui/json.tsx";
+import { Badge, Copy, Empty, Loading, Problem } from "../ui/parts.tsx";
+import { Tabs } from "../ui/tabs.tsx";
+import { eventText } from "./event-text.ts";
+import type { Followed } from "./follow.ts";
+import { OutputList } from "./output.tsx";
+
+/** Holding an arrow key must not ask for the state at every step on the way. */
+const SETTLE_MS = 120;
+
+function Part({ title, value, step }: { title: string; value: Json; step?: Step }): JSX.Element {
+  return (
+    <div class="part">
+      <div class="line spread">
+        <h3>{title}</h3>
+        <Copy label={`Copy: ${title}`} text={() => JSON.stringify(value, null, 2)} />
+      </div>
+      <JsonView value={value} changed={step?.patch} />
+    </div>
+  );
+}
+
+function EventItem({ event }: { event: RunEvent }): JSX.Element {
+  const error = "error" in event ? event.error : undefined;
+  const value = "input" in event ? event.input : "value" in event ? event.value : undefined;
+  const patch = "patch" in event && event.type !== "node_completed" ? event.patch : undefined;
+  return (
+    <li>
+      <p>
+        <time dateTime={event.at} title={new Date(event.at).toLocaleString()}>
+          {new Date(event.at).toLocaleTimeString()}
+        </time>
+        {eventText(event)}
+      </p>
+      {value !== undefined && <JsonView value={value} />}
+      {patch && Object.keys(patch).length > 0 && <Part title="With the patch" value={patch} />}
+      {error && (
+        <div class="notice" data-status="failed">
+          <p class="message">
+            <code>{error.code}</code> {error.message}
+          </p>
+          {"stack" in event && event.stack && (
+            <details>
+              <summary>Stack</summary>
+              <pre>{event.stack}</pre>
+            </details>
+          )}
+        </div>
+      )}
+    </li>
+  );
+}
+
+function RowDetail({ run, row, followed }: { run: RunView; row: Row; followed: Followed }): JSX.Element {
+  const step = row.kind === "step" ? row : undefined;
+  return (
+    <div class="stack">
+      {step && (
+        <div class="line">
+          <h2>{step.node}</h2>
+          <span class="muted">
+            step {step.step}
+            {step.path && ` in ${step.path}`}
+          </span>
+          <span class="push">
+            <Badge status={statusIn(run.status, step.status)} />
+          </span>
+        </div>
+      )}
+      {step?.patch && <Part title="Patch" value={step.patch} />}
+      <ol class="events">
+        {row.events.map((event) => (
+          <EventItem key={event.sequence} event={event} />
+        ))}
+      </ol>
+      {step && <OutputList attempts={followed.output.byStep.get(step.step) ?? []} trace={followed.trace} />}
+    </div>
+  );
+}
+
+function StateAfter({ run, number, step }: { run: RunView; number: number; step?: Step }): JSX.Element {
+  const wanted = useRef(number);
+  wanted.current = number;
+  const { value, error } = useLoad(`${number}/${step?.status}`, async () => {
+    await sleep(SETTLE_MS);
+    return wanted.current === number ? api.stateAt(run.id, number) : undefined;
+  });
+  if (!value) return error ? <Problem error={error} /> : <Loading />;
+  const when = number === 0 ? "at the start" : `${step && step.status !== "done" ? "at" : "after"} step ${number}`;
+  return (
+    <div class="stack">
+      {value.scope && <Part title={`State of ${value.path} ${when}`} value={value.scope} step={step} />}
+      <Part title={`State ${when}`} value={value.state} step={value.scope ? undefined : step} />
+    </div>
+  );
+}
+
+/** Stays at the end of the text while it grows, unless the reader has scrolled up. */
+function AllOutput({ followed: { output, trace } }: { followed: Followed }): JSX.Element {
+  const ref = useRef<HTMLDivElement>(null);
+  const before = ref.current?.parentElement;
+  const atEnd = !before || before.scrollHeight - before.scrollTop - before.clientHeight < 40;
+  useLayoutEffect(() => {
+    if (atEnd) ref.current?.parentElement?.scrollTo(0, 1e9);
+  });
+  return (
+    <div class="stack" ref={ref}>
+      <OutputList attempts={output.attempts} trace={trace} />
+      {output.attempts.length === 0 && (
+        <Empty title="No output">
+          <p>
+            What a node passes to <code>ctx.emit</code> shows here as it is sent.
+          </p>
+        </Empty>
+      )}
+    </div>
+  );
+}
+
+export function Inspector(props: {
+  run: RunView;
+  followed: Followed;
+  row?: Row;
+  stateStep?: number;
+  tab?: string;
+}): JSX.Element {
+  const { run, followed, row, stateStep } = props;
+  const tabs = { step: "Step", state: "State", output: "Output" };
+  const tab = Object.keys(tabs).find((id) => id === props.tab) ?? "step";
+  return (
+    <section class="pane" aria-label="Details">
+      <Tabs tabs={tabs} current={tab} onChange={(next) => amend({ tab: next })}>
+        {tab === "step" && row && <RowDetail key={row.sequence} run={run} row={row} followed={followed} />}
+        {tab === "state" && stateStep === undefined && <Part title="State now" value={run.state} />}
+        {tab === "state" && stateStep !== undefined && (
+          <StateAfter run={run} number={stateStep} step={followed.trace.steps.get(stateStep)} />
+        )}
+        {tab === "output" && <AllOutput followed={followed} />}
+      </Tabs>
+    </section>
+  );
+}

@@ -1,0 +1,127 @@
+/** A run's steps, in order. Only the rows in view are in the page. */
+import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { RunStatus } from "../../../../shared/run/views.ts";
+import { duration } from "../format.ts";
+import { type Row, type Step, statusIn } from "../model/trace.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Empty, STATUS_ICONS } from "../ui/parts.tsx";
+import { useSize } from "../ui/size.ts";
+import { eventText } from "./event-text.ts";
+
+const ROW = 34;
+const SPARE_ROWS = 8;
+
+interface Props {
+  readonly rows: readonly Row[];
+  readonly status: RunStatus;
+  readonly longestMs: number;
+  readonly selected?: Row;
+  /** The controls of the heading. */
+  readonly children: ComponentChildren;
+  onSelect(row: Row): void;
+}
+
+function StepCells({ step, status, longestMs }: { step: Step; status: RunStatus; longestMs: number }): JSX.Element {
+  const shown = statusIn(status, step.status);
+  const { durationMs } = step;
+  return (
+    <>
+      <span class="row-number">{step.step}</span>
+      <span class="row-status" data-status={shown} style={{ marginLeft: `${Math.min(step.depth, 4) * 12}px` }}>
+        <Icon name={STATUS_ICONS[shown]} />
+      </span>
+      <span class="row-name">
+        <bdi>{step.node}</bdi> <bdi class="muted">{step.path ?? Object.keys(step.patch ?? {}).join(", ")}</bdi>
+      </span>
+      {step.attempts > 1 && <span class="tag">{step.attempts} tries</span>}
+      <span class="row-time">
+        {shown === "done" && durationMs !== undefined ? duration(durationMs) : shown}
+        {/* On a root scale, so that one long wait does not flatten the rest. */}
+        <span class="bar" style={{ width: `${Math.cbrt((durationMs ?? 0) / longestMs) * 100}%` }} />
+      </span>
+    </>
+  );
+}
+
+export function Timeline({ rows, status, longestMs, selected, onSelect, children }: Props): JSX.Element {
+  const list = useRef<HTMLDivElement>(null);
+  const { height } = useSize(list);
+  const [top, setTop] = useState(0);
+  const index = selected ? rows.lastIndexOf(selected) : -1;
+  const first = Math.max(0, Math.floor(top / ROW) - SPARE_ROWS);
+  const inView = rows.slice(first, first + Math.ceil(height / ROW) + 2 * SPARE_ROWS);
+
+  useLayoutEffect(() => {
+    const element = list.current as HTMLElement;
+    if (index >= 0) element.scrollTop = Math.min(index * ROW, Math.max(element.scrollTop, (index + 2) * ROW - height));
+    setTop(element.scrollTop);
+  }, [index, height]);
+
+  const hold = (): void => (status === "running" && selected ? onSelect(selected) : undefined);
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const page = Math.floor(height / ROW);
+    const moves = {
+      ArrowDown: 1,
+      j: 1,
+      ArrowUp: -1,
+      k: -1,
+      PageDown: page,
+      PageUp: -page,
+      Home: -Infinity,
+      End: Infinity,
+    };
+    const move = moves[event.key as keyof typeof moves];
+    const row = move && rows[Math.max(0, Math.min(rows.length - 1, index + move))];
+    if (!row || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    onSelect(row);
+  }
+
+  return (
+    <section class="pane timeline" aria-label="Timeline">
+      <div class="pane-head">
+        <h2>Timeline</h2>
+        {children}
+      </div>
+      {rows.length === 0 && <Empty title="No steps to show" />}
+      <div
+        ref={list}
+        id="steps"
+        class="rows"
+        role="listbox"
+        aria-label="Steps"
+        tabIndex={0}
+        aria-activedescendant={selected && inView.includes(selected) ? `row-${selected.sequence}` : undefined}
+        onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+        onKeyDown={onKeyDown}
+        // A reader who scrolls keeps the selection, or each new step would pull the list back.
+        onWheel={hold}
+        onPointerDown={hold}
+      >
+        <div style={{ height: `${rows.length * ROW}px`, paddingTop: `${first * ROW}px` }}>
+          {inView.map((row, offset) => (
+            // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list has the focus and the keys
+            <div
+              key={row.sequence}
+              id={`row-${row.sequence}`}
+              class={`row ${row.kind}`}
+              role="option"
+              aria-selected={row === selected}
+              aria-posinset={first + offset + 1}
+              aria-setsize={rows.length}
+              onClick={() => onSelect(row)}
+            >
+              {row.kind === "step" ? (
+                <StepCells step={row} status={status} longestMs={longestMs} />
+              ) : (
+                <span class="row-name">{eventText(row.events[0])}</span>
+              )}
+            </div>
+          ))}
+        </div>
+      </div>
+    </section>
+  );
+}

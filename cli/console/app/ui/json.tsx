@@ -1,0 +1,87 @@
+/** JSON as a tree. Only what is open is drawn, so a state of many megabytes shows at once. */
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { Json, JsonObject } from "../../../../shared/graph/json.ts";
+import { count, number } from "../format.ts";
+
+const PAGE = 50;
+const TEXT = 600;
+
+type Parent = JsonObject | readonly Json[];
+
+const isParent = (value: Json): value is Parent => typeof value === "object" && value !== null;
+
+function Leaf({ value }: { value: Json }): JSX.Element {
+  const [shown, setShown] = useState(TEXT);
+  if (typeof value !== "string") return <span class="json-literal">{JSON.stringify(value)}</span>;
+  return (
+    <span class="json-string">
+      "<bdi>{value.slice(0, shown)}</bdi>
+      {value.length > shown && (
+        <button type="button" class="link" onClick={() => setShown(shown * 20)}>
+          … {count(value.length - shown, "more character")}
+        </button>
+      )}
+      "
+    </span>
+  );
+}
+
+function Entry(props: { name: string; value: Json; depth: number; marked?: boolean }): JSX.Element {
+  const { name, value, depth } = props;
+  const size = useMemo(() => (isParent(value) ? Object.keys(value).length : 0), [value]);
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? (depth < 2 && size <= 8);
+  const key = <bdi class="json-key">{name.slice(0, TEXT)}</bdi>;
+  return (
+    <li class={props.marked ? "changed" : undefined}>
+      {size === 0 ? (
+        <>
+          {key}: <Leaf value={value} />
+        </>
+      ) : (
+        <>
+          <button type="button" class="json-toggle" aria-expanded={open} onClick={() => setChosen(!open)}>
+            {key} <span class="muted">{count(size, Array.isArray(value) ? "item" : "key")}</span>
+          </button>
+          {open && <Entries value={value as Parent} depth={depth + 1} />}
+        </>
+      )}
+    </li>
+  );
+}
+
+function Entries({ value, depth, changed }: { value: Parent; depth: number; changed?: JsonObject }): JSX.Element {
+  const [shown, setShown] = useState(PAGE);
+  const keys = useMemo(() => Object.keys(value), [value]);
+  return (
+    <ul>
+      {keys.slice(0, shown).map((key) => (
+        <Entry
+          key={key}
+          name={key}
+          value={(value as JsonObject)[key] as Json}
+          depth={depth}
+          marked={changed && Object.hasOwn(changed, key)}
+        />
+      ))}
+      {keys.length > shown && (
+        <li>
+          <button type="button" class="link" onClick={() => setShown(shown * 4)}>
+            Show more of the other {number(keys.length - shown)}
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+/** The top-level keys that `changed` has are marked. */
+export function JsonView({ value, changed }: { value: Json; changed?: JsonObject }): JSX.Element {
+  const isTree = useMemo(() => isParent(value) && Object.keys(value).length > 0, [value]);
+  return (
+    <div class="json">
+      {isTree ? <Entries value={value as Parent} depth={0} changed={changed} /> : <Leaf value={value} />}
+    </div>
+  );
+}

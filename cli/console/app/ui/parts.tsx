@@ -1,0 +1,94 @@
+/** Small pieces that every page uses. */
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { type MilepostError, messageOf } from "../../../../shared/graph/errors.ts";
+import type { RunStatus } from "../../../../shared/run/views.ts";
+import { relative } from "../format.ts";
+import type { StepStatus } from "../model/trace.ts";
+import { Icon, IconButton, type IconName } from "./icon.tsx";
+
+export const STATUS_ICONS: Record<RunStatus | StepStatus, IconName> = {
+  running: "spin",
+  paused: "pause",
+  waiting: "pause",
+  sleeping: "sleep",
+  completed: "check",
+  done: "check",
+  failed: "fail",
+  cancelled: "stop",
+  stopped: "stop",
+  blocked: "warning",
+};
+
+export function Badge({ status }: { status: RunStatus | StepStatus }): JSX.Element {
+  return (
+    <span class="badge" data-status={status}>
+      <Icon name={STATUS_ICONS[status]} />
+      {status}
+    </span>
+  );
+}
+
+export function Time({ at }: { at: string }): JSX.Element {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => tick(Date.now()), 5000);
+    return () => clearInterval(timer);
+  }, []);
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
+      {relative(at, Date.now())}
+    </time>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
+  return (
+    <div class="empty">
+      <p class="empty-title">{title}</p>
+      {children}
+    </div>
+  );
+}
+
+export const Loading = (): JSX.Element => <p class="empty loading">Loading…</p>;
+
+export function Problem({ error }: { error: unknown }): JSX.Element | null {
+  if (!error) return null;
+  const { code } = error as MilepostError;
+  return (
+    <div class="notice" data-status="failed" role="alert">
+      <p>{messageOf(error)}</p>
+      {code === "unavailable" && <p class="muted">Check that the milepost command is still running.</p>}
+    </div>
+  );
+}
+
+export function Copy({ label, text }: { label: string; text(): string }): JSX.Element {
+  const [copied, setCopied] = useState(false);
+  async function copy(): Promise<void> {
+    await navigator.clipboard.writeText(text());
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+  return <IconButton icon={copied ? "check" : "copy"} label={copied ? "Copied" : label} onClick={copy} />;
+}
+
+export function Select(props: {
+  label: string;
+  all: string;
+  options: readonly string[];
+  value?: string;
+  onChange(value: string): void;
+}): JSX.Element {
+  const { value = "" } = props;
+  return (
+    <select aria-label={props.label} value={value} onChange={(event) => props.onChange(event.currentTarget.value)}>
+      {[...new Set(["", ...props.options, value])].map((option) => (
+        <option key={option} value={option}>
+          {option || props.all}
+        </option>
+      ))}
+    </select>
+  );
+}

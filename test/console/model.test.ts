@@ -1,0 +1,94 @@
+import { action, createRuntime, defineGraph, map, memoryStore, shapeOf, sleep } from "milepost";
+import { expect, test } from "vitest";
+import * as z from "zod";
+import { fieldOf, inputSchema, readField } from "../../cli/console/app/model/fields.ts";
+import { drawShape } from "../../cli/console/app/model/layout.ts";
+import { Trace } from "../../cli/console/app/model/trace.ts";
+import type { Graph } from "../../shared/graph/graph.ts";
+
+async function traceOf(graph: Graph, input = {}) {
+  const runtime = createRuntime({ graphs: [graph], store: memoryStore() });
+  const { id } = await runtime.run(graph.id, { input });
+  const trace = new Trace(shapeOf(graph));
+  for (const event of await runtime.history(id)) trace.add(event);
+  await runtime.close();
+  return trace;
+}
+
+const chain = (id: string, nodes: Record<string, unknown>, state = {}): Graph => {
+  const names = ["start", ...Object.keys(nodes), "end"];
+  const edges = Object.fromEntries(names.slice(0, -1).map((name, index) => [name, names[index + 1]]));
+  return defineGraph(id, { state, nodes, edges } as never);
+};
+
+const items = z.array(z.number()).default([0, 1, 2]);
+
+test("lights the drawn box of every step, whatever the nodes are named", async () => {
+  const inner = chain("inner", { "a/b[1]": () => {} });
+  const middle = chain("middle", { "x\\y/[0]": inner, constructor: inner });
+  const trace = await traceOf(chain("outer", { "each[2]": map({ over: "items", run: middle }) }, { items }));
+  const visits = (drawing) =>
+    drawing.boxes
+      .filter(({ node }) => node)
+      .flatMap((box) => [[box.name, trace.places.get(box.id)?.steps.done], ...box.lanes.flatMap(visits)]);
+  const untaken = (drawing) => [
+    ...drawing.arrows.filter(({ id }) => !trace.taken.has(id)),
+    ...drawing.boxes.flatMap(({ lanes }) => lanes.flatMap(untaken)),
+  ];
+  const drawing = drawShape(trace.shape, new Map());
+  expect(visits(drawing)).toEqual([
+    ["each[2]", 1],
+    ["x\\y/[0]", 3],
+    ["a/b[1]", 3],
+    ["constructor", 3],
+    ["a/b[1]", 3],
+  ]);
+  expect(untaken(drawing)).toEqual([]);
+});
+
+test("stops the other branches when an error route leaves a map", async () => {
+  const check = action((_, { item }) => (item === 2 ? Promise.reject(new Error("no")) : undefined));
+  const graph = defineGraph("catching", {
+    state: { items },
+    nodes: {
+      each: map({
+        over: "items",
+        run: chain("branch", { check, rest: sleep(60_000) }),
+        onError: "mend",
+        concurrency: 1,
+      }),
+      mend: () => {},
+    },
+    edges: { start: "each", each: "end", mend: "end" },
+  });
+  const { steps } = await traceOf(graph);
+  expect([...steps.values()].map(({ node, status }) => `${node} ${status}`).join()).toBe(
+    "each failed,check done,rest stopped,check done,rest stopped,check failed,mend done",
+  );
+  expect(steps.get(1)?.place.branches).toEqual({ opened: 3, done: 0, failed: 1 });
+});
+
+test("declines to draw a graph that would take too long", () => {
+  const nodes = Object.fromEntries(Array.from({ length: 400 }, (_, index) => [`n${index}`, () => {}]));
+  const huge = chain("huge", nodes);
+  expect(drawShape(shapeOf(huge), new Map())).toBeUndefined();
+  const box = drawShape(shapeOf(chain("holder", { huge })), new Map())?.boxes.find(({ name }) => name === "huge");
+  expect(box).toMatchObject({ canOpen: false, lanes: [] });
+});
+
+test("reads a form: blanks keep defaults, and false, 0 and null are values", () => {
+  const state = {
+    flag: z.boolean(),
+    count: z.int().default(5),
+    note: z.string().nullable(),
+    kept: z.string().default("a"),
+    size: z.literal([1, 2]),
+    address: z.object({ city: z.string() }).optional(),
+    tags: z.array(z.string()),
+  };
+  const field = fieldOf(inputSchema(chain("form", { only: () => {} }, state).spec), "Input", true);
+  const typed = { flag: "1", count: "0", size: "1", tags: '\uFEFF["x"]\r\n' };
+  const form = new FormData();
+  for (const { key, name } of field.fields) form.set(name, typed[key] ?? "");
+  expect(readField(field, form)).toEqual({ flag: false, count: 0, note: null, size: 2, tags: ["x"] });
+});
