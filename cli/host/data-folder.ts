@@ -1,0 +1,49 @@
+import { mkdir, realpath, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Level } from "level";
+import { systemClock } from "../../shared/engine/clock.ts";
+import { MilepostError, messageOf } from "../../shared/graph/errors.ts";
+
+export interface DataFolder {
+  readonly path: string;
+  /** The same after a restart, which lets the host take its runs back at once. */
+  readonly owner: string;
+  /** Whether the embedded database was last left without being closed. */
+  readonly wasKilled: boolean;
+  markDatabase(state: "open" | "closed"): Promise<void>;
+  release(): Promise<void>;
+}
+
+async function take(folder: string): Promise<DataFolder> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const path = await realpath(folder);
+  // LevelDB holds a lock of the operating system, which no kill can leave behind.
+  const notes = new Level(join(path, "host"));
+  await notes.open();
+  // A folder that has its own rules keeps them.
+  await writeFile(join(path, ".gitignore"), "*\n", { flag: "wx" }).catch((error) => {
+    if (error.code !== "EEXIST") throw error;
+  });
+  const [known, database] = await notes.getMany(["owner", "database"]);
+  const owner = known ?? `local-${systemClock.randomId().slice(0, 12)}`;
+  if (!known) await notes.put("owner", owner);
+  return {
+    path,
+    owner,
+    wasKilled: database === "open",
+    markDatabase: (state) => notes.put("database", state),
+    release: () => notes.close(),
+  };
+}
+
+/** One host at a time may hold a folder, since two under one name would take runs from each other. */
+export function holdDataFolder(folder: string): Promise<DataFolder> {
+  return take(folder).catch((error) => {
+    const cause = error.cause ?? error;
+    const reason =
+      cause.code === "LEVEL_LOCKED"
+        ? "is in use by another `milepost dev`. Stop that one, or choose"
+        : `cannot be used (${messageOf(cause)}). Choose`;
+    throw new MilepostError("unavailable", `The data folder ${folder} ${reason} another with --data.`, { cause });
+  });
+}

@@ -1,0 +1,67 @@
+import { createLocalEngine } from "../../shared/engine/local-engine.ts";
+import type { Store } from "../../shared/engine/ports.ts";
+import { LIMITS } from "../../shared/graph/limits.ts";
+import { type FactListener, withListeners } from "./facts.ts";
+import { faultReporter, reportFact } from "./report.ts";
+import { routesOf } from "./routes.ts";
+import { createStage, type Stage } from "./stage.ts";
+import { driveSuspects } from "./suspects.ts";
+import type { Version } from "./watch-app.ts";
+
+const SWEEP_MS = 10_000;
+const CLOSE_GRACE_MS = 3000;
+
+export interface HostEngine {
+  fetch(request: Request): Response | Promise<Response>;
+  /** Continues what an earlier process left. */
+  recover(): Promise<void>;
+  /** New steps get this version at once. It resolves when the nodes of the one before have ended. */
+  reload(version: Version): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function createHostEngine(first: Version, plain: Store, owner: string, url: string): HostEngine {
+  const listeners = new Set<FactListener>([reportFact]);
+  const store = withListeners(plain, listeners);
+  let stage = createStage(first, store);
+  const stages = new Set<Stage>([stage]);
+  let sweeps = false;
+  /** A sweep must not start other runs beside a suspect. */
+  async function* due(time: number): AsyncGenerator<string> {
+    if (sweeps) yield* store.heads.due(time);
+  }
+  const engine = createLocalEngine({
+    app: stage.app,
+    runner: stage.runner,
+    store: { ...store, heads: { ...store.heads, due } },
+    observer: faultReporter,
+    owner,
+    sweepMs: SWEEP_MS,
+    publicUrl: () => url,
+  });
+  let routes = routesOf(stage.app, engine.operations);
+
+  return {
+    fetch: (request) => routes.fetch(request),
+    async recover() {
+      await driveSuspects({ store, listeners, warm: stage.warm, drive: engine.drive });
+      sweeps = true;
+      await engine.recover();
+    },
+    async reload(version) {
+      const old = stage;
+      stage = createStage(version, store);
+      stages.add(stage);
+      const drained = engine.replace({ app: stage.app, runner: stage.runner }, LIMITS.nodeTimeoutMs);
+      routes = routesOf(stage.app, engine.operations);
+      // A blocked run may fit the new graph.
+      await Promise.all([engine.recover(), drained]);
+      stages.delete(old);
+      await old.close();
+    },
+    async close() {
+      await engine.close(CLOSE_GRACE_MS);
+      await Promise.all([...stages].map((each) => each.close()));
+    },
+  };
+}

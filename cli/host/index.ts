@@ -1,0 +1,93 @@
+/** The local host: the handlers that run on AWS, in one process, with their data in a folder. */
+import { join } from "node:path";
+import { appFile } from "../../shared/bundle/options.ts";
+import { messageOf } from "../../shared/graph/errors.ts";
+import { holdDataFolder } from "./data-folder.ts";
+import { createHostEngine, type HostEngine } from "./engine.ts";
+import { type Listener, listen } from "./listen.ts";
+import { complain, reportStray, say } from "./report.ts";
+import { type AppWatch, watchApp } from "./watch-app.ts";
+import { welcome } from "./welcome.ts";
+
+export interface DevOptions {
+  /** The app's file. */
+  readonly app: string;
+  /** 0 picks a free one. */
+  readonly port: number;
+  /** @default ".milepost" */
+  readonly data?: string;
+  /** An endpoint to use in place of the embedded DynamoDB. */
+  readonly dynamodb?: string;
+}
+
+/** Routers and inline nodes run in this thread, and what they leave behind must not end the host. */
+function outliveStrays(): () => void {
+  const report = (error: unknown): void => reportStray(error);
+  const ignore = (): void => {};
+  process.on("unhandledRejection", report).on("uncaughtException", report);
+  // Or a closed pipe would be reported to itself for ever.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", ignore);
+  return () => {
+    process.off("unhandledRejection", report).off("uncaughtException", report);
+    for (const stream of [process.stdout, process.stderr]) stream.off("error", ignore);
+  };
+}
+
+/** Returns what stops it. */
+function reloadOnSave(watch: AppWatch, engine: HostEngine, path: string): () => void {
+  let latest = 0;
+  watch.follow(async (loading) => {
+    const mine = ++latest;
+    const version = await loading.catch((error) => complain(`not reloaded: ${messageOf(error)}`));
+    // A later save may have loaded sooner.
+    if (!version || mine !== latest) return version?.discard();
+    const drained = engine.reload(version);
+    say(`reloaded ${path}`);
+    await drained;
+  });
+  return () => {
+    latest = Number.NaN;
+  };
+}
+
+/** Resolves once it has printed `listening on`. `close` gives nodes in flight a moment to finish. */
+export async function serveDev({ app, port, data = ".milepost", dynamodb }: DevOptions): Promise<Listener> {
+  const opened: (() => unknown)[] = [];
+  let closing: Promise<void> | undefined;
+  async function closeAll(): Promise<void> {
+    for (const close of opened.reverse()) await close();
+  }
+  function close(): Promise<void> {
+    closing ??= closeAll();
+    return closing;
+  }
+
+  try {
+    appFile(app);
+    let begin!: (engine: HostEngine) => void;
+    const serving = new Promise<HostEngine>((resolve) => {
+      begin = resolve;
+    });
+    const folder = await holdDataFolder(data);
+    opened.push(folder.release, outliveStrays());
+    const listener = await listen(port, async (request) => (await serving).fetch(request));
+    opened.push(listener.close);
+    const watch = await watchApp(app, join(folder.path, "build"));
+    opened.push(watch.close);
+    // The AWS SDK loads while esbuild works.
+    const database = await (await import("./database.ts")).openStore(folder, dynamodb);
+    opened.push(database.close);
+    const version = await watch.first;
+    const engine = createHostEngine(version, database.store, folder.owner, listener.url);
+    // Requests stop before the engine does.
+    opened.push(engine.close, listener.close);
+    await engine.recover();
+    opened.push(reloadOnSave(watch, engine, app));
+    begin(engine);
+    for (const line of welcome(listener.url, version.app)) say(line);
+    return { url: listener.url, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

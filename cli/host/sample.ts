@@ -1,0 +1,74 @@
+import type { Field, Graph } from "../../shared/graph/graph.ts";
+import { isObject, type Json, type JsonObject } from "../../shared/graph/json.ts";
+
+// biome-ignore lint/suspicious/noExplicitAny: the compiler has checked each keyword's type
+type Schema = Readonly<Record<string, any>>;
+
+const FORMATS = new Map([
+  ["email", "someone@example.com"],
+  ["uri", "https://example.com/"],
+  ["uuid", "00000000-0000-4000-8000-000000000000"],
+  ["date", "2030-01-01"],
+  ["time", "12:00:00"],
+  ["date-time", "2030-01-01T12:00:00Z"],
+]);
+const TYPES = new Map([
+  ["list", "array"],
+  ["dict", "object"],
+]);
+/** A schema may ask for more than fits on a command line. */
+const MOST = 200;
+
+function sampleNumber(schema: Schema, isWhole: boolean): number {
+  const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum = -Infinity, exclusiveMaximum = Infinity } = schema;
+  const step: number = schema.multipleOf ?? 1;
+  const [low, high] = [Math.max(minimum, exclusiveMinimum), Math.min(maximum, exclusiveMaximum)];
+  const near = Math.floor(Math.min(Math.max(1, low), high) / step) * step;
+  const fits = (n: number): boolean => n >= minimum && n <= maximum && n > exclusiveMinimum && n < exclusiveMaximum;
+  return [near, near + step, near - step].find(fits) ?? (isWhole ? near : (low + high) / 2);
+}
+
+function sampleOf(given: unknown, fallbackType = "string"): Json {
+  const schema: Schema = isObject(given) ? given : {};
+  const [stated] = [...(schema.examples ?? []), schema.const, ...(schema.enum ?? [])].filter(
+    (one) => one !== undefined,
+  );
+  if (stated !== undefined) return stated;
+  const choice = (schema.anyOf ?? schema.oneOf)?.[0];
+  if (choice) return sampleOf(choice, fallbackType);
+  const [type] = [schema.type ?? fallbackType].flat();
+  if (type === "null") return null;
+  if (type === "boolean") return true;
+  if (type === "number" || type === "integer") return sampleNumber(schema, type === "integer");
+  if (type === "object") {
+    return Object.fromEntries((schema.required ?? []).map((key: string) => [key, sampleOf(schema.properties?.[key])]));
+  }
+  if (type === "array") {
+    const length = Math.min(MOST, schema.prefixItems?.length ?? (schema.minItems || 1), schema.maxItems ?? MOST);
+    return Array.from({ length }, (_, index) => sampleOf(schema.prefixItems?.[index] ?? schema.items));
+  }
+  return (
+    FORMATS.get(schema.format) ??
+    "example".padEnd(Math.min(MOST, schema.minLength ?? 0), "x").slice(0, schema.maxLength)
+  );
+}
+
+function accepts({ key, validate }: Field, value: Json): boolean {
+  try {
+    validate?.(value, key);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A value for each required field, and the fields whose rules that value does not meet, such as a pattern. */
+export function sampleInput(graph: Graph): { input: JsonObject; unmet: string[] } {
+  const samples = [...graph.fields.values()]
+    .filter((field) => field.default === undefined && !field.optional)
+    .map((field) => ({ field, value: sampleOf(field.schema, TYPES.get(field.type) ?? field.type) }));
+  return {
+    input: Object.fromEntries(samples.map(({ field, value }) => [field.key, value])),
+    unmet: samples.filter(({ field, value }) => !accepts(field, value)).map(({ field }) => field.key),
+  };
+}
