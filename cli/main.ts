@@ -1,14 +1,30 @@
 #!/usr/bin/env node
-import { Command } from "commander";
+import { CommanderError } from "commander";
+import { EXIT, explain } from "./exit.ts";
+import { createProgram } from "./program.ts";
 
-const program = new Command("milepost");
-program
-  .command("dev <app>")
-  .option("--port <port>", "the port", process.env.PORT ?? "4780")
-  .option("--data <dir>", "where runs are kept", ".milepost")
-  .option("--dynamodb <url>")
-  .action(async (app: string, options: { port: string; data: string; dynamodb?: string }) => {
-    const { serveDev } = await import("./host/index.ts");
-    await serveDev({ ...options, app, port: Number(options.port) });
-  });
-await program.parseAsync();
+// The SDK's notice about later Node versions is not about anything that the user asked for.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
+
+// A reader such as `head` has seen enough. The exit code that is already set stands.
+process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === "EPIPE" ? undefined : explain(error, false)),
+);
+process.stderr.on("error", () => {});
+
+const program = createProgram();
+let json = false;
+program.hook("preAction", (_, command) => {
+  json = command.opts().json === true;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
+  else process.exitCode = explain(error, json);
+}
+
+// An app that was loaded may hold a timer or a connection, so the command ends itself once its output is out.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+process.exit();

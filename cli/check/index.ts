@@ -1,0 +1,58 @@
+import { EXIT } from "../exit.ts";
+import { inspectApp } from "../inspect-app.ts";
+import { connect, type RemoteOptions } from "../remote.ts";
+import { progress, report } from "../terminal/output.ts";
+import { bold, count, dim, indent, type Style, styled, type Text } from "../terminal/text.ts";
+import { type CheckReport, checkApp, type GraphReport } from "./report.ts";
+
+const MOST = { ids: 10, reasons: 20 };
+
+function listed(ids: readonly string[]): string {
+  const more = ids.length - MOST.ids;
+  return ids.slice(0, MOST.ids).join(", ") + (more > 0 ? ` and ${more.toLocaleString("en")} more (see --json)` : "");
+}
+
+function blockLines({ block }: GraphReport): Text[] {
+  const byReason = new Map<string, string[]>();
+  for (const { id, error } of block)
+    (byReason.get(error.message) ?? byReason.set(error.message, []).get(error.message))?.push(id);
+  const more = byReason.size - MOST.reasons;
+  return [
+    ...[...byReason].slice(0, MOST.reasons).flatMap(([reason, ids]) => [reason, ["  ", listed(ids)]]),
+    ...(more > 0 ? [`and ${count(more, "more reason")} (see --json)`] : []),
+  ];
+}
+
+function graphLines(graph: GraphReport): Text[] {
+  const outcome = (verb: "continue" | "migrate" | "block", style: Style, details: Text[]): Text[] =>
+    graph[verb].length > 0
+      ? [styled(style, `${count(graph[verb].length, "run")} would ${verb}`), ...indent(details)]
+      : [];
+  return [
+    [bold(graph.id), `: ${graph.change === "absent" ? "submitted, or removed earlier" : graph.change}`],
+    ...indent([
+      ...graph.changes.map((line) => `- ${line}`),
+      ...outcome("continue", "green", [dim(listed(graph.continue))]),
+      ...outcome("migrate", "yellow", [listed(graph.migrate)]),
+      ...outcome("block", "red", blockLines(graph)),
+    ]),
+  ];
+}
+
+const reportLines = ({ ok, totals, graphs }: CheckReport, url: string): Text[] => [
+  ...graphs.flatMap(graphLines),
+  "",
+  [
+    ok ? styled("green", "No run would block") : styled("red", `Deploying would block ${count(totals.block, "run")}`),
+    ` on ${url}: ${totals.continue} would continue, ${totals.migrate} would migrate.`,
+  ],
+];
+
+export async function check(appFile: string, options: RemoteOptions): Promise<void> {
+  const client = connect(options);
+  const app = await inspectApp(appFile);
+  const status = progress({ logged: true });
+  const result = await checkApp(client, app, status.show).finally(status.clear);
+  if (!result.ok) process.exitCode = EXIT.no;
+  report(options, result, () => reportLines(result, options.url));
+}

@@ -1,0 +1,83 @@
+/** What deploying an app would do. It only reads. */
+import pMap from "p-map";
+import type { Client } from "../../shared/client/index.ts";
+import type { App } from "../../shared/engine/app.ts";
+import { type RunExport, verdictOf } from "../../shared/engine/verdict.ts";
+import { diffShapes } from "../../shared/graph/diff.ts";
+import { MilepostError } from "../../shared/graph/errors.ts";
+import type { RunError } from "../../shared/graph/handler.ts";
+import { shapeOf } from "../../shared/graph/shape.ts";
+import { unfinishedRuns } from "./unfinished.ts";
+
+export interface GraphReport {
+  readonly id: string;
+  /** `absent` is a graph that has runs and is in neither app: a submitted one, or one removed earlier. */
+  readonly change: "unchanged" | "changed" | "added" | "removed" | "absent";
+  readonly changes: readonly string[];
+  readonly continue: string[];
+  readonly migrate: string[];
+  readonly block: { readonly id: string; readonly error: RunError }[];
+}
+
+export interface CheckReport {
+  readonly ok: boolean;
+  readonly totals: Readonly<Record<"continue" | "migrate" | "block", number>>;
+  readonly graphs: readonly GraphReport[];
+}
+
+/** Well under an account's Lambda concurrency, which the runs themselves need. */
+const AT_ONCE = { concurrency: 16 };
+
+const blank = (id: string, change: GraphReport["change"], changes: string[] = []): GraphReport => ({
+  id,
+  change,
+  changes,
+  continue: [],
+  migrate: [],
+  block: [],
+});
+
+async function compare(client: Client, app: App, id: string, hash: string | undefined): Promise<GraphReport> {
+  const graph = app.graphs.find((each) => each.id === id);
+  if (!graph) return blank(id, "removed");
+  if (hash === undefined) return blank(id, "added");
+  if (hash === graph.hash) return blank(id, "unchanged");
+  return blank(id, "changed", diffShapes(await client.shape({ hash }), shapeOf(graph)));
+}
+
+/** Nothing for a run that has finished, or been erased, since it was listed. */
+async function exported(client: Client, runId: string): Promise<RunExport | undefined> {
+  try {
+    const run = (await client.export(runId)) as unknown as RunExport;
+    return run.finished ? undefined : run;
+  } catch (error) {
+    if (error instanceof MilepostError && error.code === "unknown_run") return undefined;
+    throw error;
+  }
+}
+
+export async function checkApp(client: Client, app: App, onProgress: (status: string) => void): Promise<CheckReport> {
+  const deployed = new Map((await client.graphs()).map(({ id, shape }) => [id, shape]));
+  const known = new Set([...app.graphs.map(({ id }) => id), ...deployed.keys()]);
+  const compared = await pMap(known, (id) => compare(client, app, id, deployed.get(id)), AT_ONCE);
+  const byId = new Map(compared.map((graph) => [graph.id, graph]));
+
+  const ids = await unfinishedRuns(client, [...known], (rows) => onProgress(`Listing runs: ${rows} rows read`));
+  let done = 0;
+  async function judge(id: string) {
+    const run = await exported(client, id);
+    onProgress(`Checking runs: ${++done} of ${ids.length}`);
+    return run && { id, graph: run.graph, verdict: verdictOf(app, run) };
+  }
+  const totals = { continue: 0, migrate: 0, block: 0 };
+  for (const judged of await pMap(ids.sort(), judge, AT_ONCE)) {
+    if (!judged) continue;
+    const { id, verdict } = judged;
+    const graph = byId.get(judged.graph) ?? blank(judged.graph, "absent");
+    byId.set(graph.id, graph);
+    totals[verdict.outcome]++;
+    if (verdict.outcome === "block") graph.block.push({ id, error: verdict.error });
+    else graph[verdict.outcome].push(id);
+  }
+  return { ok: totals.block === 0, totals, graphs: [...byId.values()] };
+}

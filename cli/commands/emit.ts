@@ -1,0 +1,46 @@
+import type { BatchResult, EventResult, InvocationResult, Outcome } from "../../functions/trigger/events.ts";
+import { Transport } from "../../shared/client/transport.ts";
+import { isObject } from "../../shared/graph/json.ts";
+import { EXIT, refuse } from "../exit.ts";
+import { readJsonFile } from "../read-json.ts";
+import type { RemoteOptions } from "../remote.ts";
+import { isLoopback, signingFetch } from "../signing.ts";
+import { report } from "../terminal/output.ts";
+import { styled, type Text } from "../terminal/text.ts";
+
+type Result = EventResult | BatchResult | InvocationResult;
+
+const good = (text: string) => ({ ok: true, text });
+const bad = (text: string) => ({ ok: false, text });
+
+function told(each: Outcome): { ok: boolean; text: string } {
+  const trigger = each.trigger ? `${each.trigger}: ` : "";
+  if ("reason" in each) return bad(`${trigger}not handled. ${each.reason.message}`);
+  if (each.outcome === "skipped") return good(`${trigger}skipped the event`);
+  return good(trigger + (each.outcome === "exists" ? `${each.runId} exists already` : `${each.outcome} ${each.runId}`));
+}
+
+function outcomesIn(result: Result): { ok: boolean; text: string }[] {
+  if ("ok" in result) return [result.ok ? good(`${result.run.id} is ${result.run.status}`) : bad(result.error.message)];
+  if ("outcomes" in result) return result.outcomes.map(told);
+  return result.batchItemFailures.map(({ itemIdentifier }) => bad(`Message ${itemIdentifier} was not handled.`));
+}
+
+export async function emit(file: string, options: RemoteOptions & { trigger?: string }): Promise<void> {
+  const transport = new Transport({ url: options.url, fetch: signingFetch(options) });
+  if (!isLoopback(new URL(options.url)))
+    refuse("emit works only on the local host. On AWS, use the event's own source.");
+  const given = await readJsonFile(file);
+  const { trigger } = options;
+  // In an envelope, a batch from SQS is answered with each message's outcome.
+  const envelope = isObject(given) && ("event" in given || "action" in given) ? given : { event: given };
+  const body = trigger === undefined ? envelope : { ...envelope, trigger };
+  const result = await transport.json<Result>("/_dev/trigger", { method: "POST", body, once: true });
+  const outcomes = outcomesIn(result);
+  if (outcomes.some(({ ok }) => !ok)) process.exitCode = EXIT.no;
+  report(options, result, (): Text[] =>
+    outcomes.length > 0
+      ? outcomes.map(({ ok, text }) => (ok ? text : styled("red", text)))
+      : ["The event holds nothing for a trigger."],
+  );
+}

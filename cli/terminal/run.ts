@@ -1,0 +1,113 @@
+/** A run as a person reads it, and what they may want to type next. */
+import { isObject, type Json, type JsonObject } from "../../shared/graph/json.ts";
+import type { InterruptView, RunStatus, RunView } from "../../shared/run/views.ts";
+import type { RemoteOptions } from "../remote.ts";
+import { isLoopback } from "../signing.ts";
+import { commandLine } from "./shell.ts";
+import { table } from "./table.ts";
+import { bold, brief, count, dim, indent, jsonLines, type Style, shorten, styled, type Text } from "./text.ts";
+
+const COLOURS: Record<RunStatus, Style> = {
+  running: "cyan",
+  paused: "yellow",
+  sleeping: "yellow",
+  completed: "green",
+  failed: "red",
+  cancelled: "dim",
+  blocked: "magenta",
+};
+
+export const statusText = (status: RunStatus): Text => styled(COLOURS[status] ?? "bold", status);
+
+export const placeOf = ({ node, path }: { node: string; path?: string }): string => (path ? `${path}/${node}` : node);
+
+export function questionIn(reason: Json): string {
+  const question = isObject(reason) ? reason.question : reason;
+  return typeof question === "string" ? shorten(question, 100) : brief(reason);
+}
+
+const MOST = { stateLines: 200, lineLength: 1000, questions: 10, choices: 8 };
+
+export function stateLines(title: string, state: JsonObject): Text[] {
+  const lines = jsonLines(state).slice(1, -1);
+  const shown = lines.slice(0, MOST.stateLines).map((line) => shorten(line, MOST.lineLength));
+  const isCut = lines.some((line, index) => line !== shown[index]);
+  return ["", bold(title), ...shown, ...(isCut ? [dim("  Shortened. --json prints all of it.")] : [])];
+}
+
+function answersTo({ answer }: InterruptView): string[][] {
+  const choices = answer?.type === "boolean" ? [true, false] : answer?.enum;
+  if (!Array.isArray(choices)) return [answer?.type === "string" ? ["--text", "ANSWER"] : ["--value", "JSON"]];
+  return choices
+    .slice(0, MOST.choices)
+    .map((choice) =>
+      typeof choice === "string" && /^[\w .-]+$/.test(choice)
+        ? ["--text", choice]
+        : ["--value", JSON.stringify(choice)],
+    );
+}
+
+export function answerCommands(options: RemoteOptions, runId: string, asked: InterruptView): Text[] {
+  const approver = asked.approvers?.[0];
+  // The id is always named, so that a command copied late cannot settle a later question.
+  const target = [runId, "--interrupt", asked.id];
+  const identity = approver && isLoopback(new URL(options.url)) ? ["--as", approver] : [];
+  return [
+    ...answersTo(asked).map((value) => commandLine(options, "resume", ...target, ...value, ...identity)),
+    commandLine(options, "link", ...target, ...(approver ? ["--approver", approver] : [])),
+  ];
+}
+
+const facts = (rows: Record<string, string | undefined>): Text[] =>
+  indent(table(Object.entries(rows).flatMap(([name, value]) => (value ? [[dim(name), value]] : []))));
+
+function questionLines(options: RemoteOptions, run: RunView, asked: InterruptView): Text[] {
+  const { reason, approvers, expiresAt, answer } = asked;
+  const { question: _, ...rest } = isObject(reason) ? reason : {};
+  const details = asked.kind === "interrupt" ? rest : (rest.details ?? {});
+  const json = (value: unknown): string => shorten(JSON.stringify(value), MOST.lineLength);
+  return [
+    "",
+    [bold(placeOf(asked)), " asks: ", questionIn(reason)],
+    ...facts({
+      details: Object.keys(details as object).length > 0 ? json(details) : undefined,
+      approvers: approvers?.join(", "),
+      expires: expiresAt,
+      answer: answer && answer.type !== "boolean" && !answer.enum ? json(answer) : undefined,
+    }),
+    "Answer it, or make a link for the browser:",
+    ...indent(answerCommands(options, run.id, asked)),
+  ];
+}
+
+function nextSteps(options: RemoteOptions, { id, status, signals = [], interrupts }: RunView): Text[] {
+  const step = (title: string, ...words: string[]): Text[] => ["", title, ["  ", commandLine(options, ...words)]];
+  const unlisted = interrupts.length - MOST.questions;
+  return [
+    ...(unlisted > 0 ? step(`${count(unlisted, "more question")}:`, "inbox") : []),
+    ...signals.flatMap((name) => step(`It waits for the signal ${name}:`, "signal", id, name, "--value", "JSON")),
+    ...(status === "failed" ? step("Once the cause is fixed:", "redrive", id) : []),
+    ...(status === "running" || status === "sleeping" ? step("To watch it:", "events", id, "--follow") : []),
+  ];
+}
+
+export function runLines(options: RemoteOptions, run: RunView): Text[] {
+  const { error, undoError, forkedFrom } = run;
+  return [
+    [bold(run.id), "  ", statusText(run.status)],
+    ...facts({
+      graph: run.graph,
+      steps: String(run.steps),
+      next: shorten([...new Set(run.next)].join(", "), MOST.lineLength),
+      started: run.createdAt,
+      updated: run.updatedAt,
+      wakes: run.wakesAt,
+      "forked from": forkedFrom && `${forkedFrom.runId}, step ${forkedFrom.step}`,
+      error: error && `${error.message} (${error.code})`,
+      "undo error": undoError && `${undoError.message} (${undoError.code})`,
+    }),
+    ...stateLines("State", run.state),
+    ...run.interrupts.slice(0, MOST.questions).flatMap((asked) => questionLines(options, run, asked)),
+    ...nextSteps(options, run),
+  ];
+}

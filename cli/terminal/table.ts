@@ -1,0 +1,16 @@
+import stringWidth from "string-width";
+import { render, type Text } from "./text.ts";
+
+/** Aligns columns by the room that they take on screen. */
+export function table(rows: readonly (readonly Text[])[]): Text[] {
+  const sizes = rows.map((row) => row.slice(0, -1).map((cell) => stringWidth(render(cell))));
+  const widths: number[] = [];
+  for (const row of sizes)
+    for (const [column, size] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, size);
+  return rows.map((row, index) =>
+    row.map((cell, column) => {
+      const size = sizes[index]?.[column];
+      return size === undefined ? cell : [cell, " ".repeat((widths[column] ?? 0) - size + 2)];
+    }),
+  );
+}
