@@ -1,0 +1,72 @@
+/** What each function may do with the store. The rehearsal checks that each action is used, and that no other is. */
+import { Stack } from "aws-cdk-lib";
+import type { ITable } from "aws-cdk-lib/aws-dynamodb";
+import { Grant, type IGrantable } from "aws-cdk-lib/aws-iam";
+import type { IKey } from "aws-cdk-lib/aws-kms";
+import type { IBucket } from "aws-cdk-lib/aws-s3";
+import { CHUNK_PREFIX, DUE_INDEX, GRAPH_INDEX, type IndexSchema, LIST_INDEX } from "../shared/adapters/dynamo/table.ts";
+
+export type Kind = "dispatcher" | "node" | "api" | "trigger" | "sweeper";
+
+export interface Storage {
+  readonly table: ITable;
+  readonly bucket: IBucket;
+  readonly key?: IKey;
+}
+
+interface Access {
+  readonly items: readonly string[];
+  readonly indexes?: readonly IndexSchema[];
+  readonly objects: readonly string[];
+}
+
+const READ = ["GetItem", "Query"];
+const WRITE_AND_ERASE = [...READ, "PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem"];
+
+const ACCESS: Record<Kind, Access> = {
+  node: { items: READ, objects: ["GetObject"] },
+  // It deletes only inbox rows.
+  dispatcher: { items: [...READ, "PutItem", "DeleteItem"], objects: ["GetObject", "PutObject"] },
+  api: {
+    items: WRITE_AND_ERASE,
+    indexes: [LIST_INDEX, GRAPH_INDEX],
+    objects: ["GetObject", "PutObject", "DeleteObject"],
+  },
+  // A start finishes the erasure of an earlier run with its id.
+  trigger: { items: WRITE_AND_ERASE, objects: ["GetObject", "PutObject", "DeleteObject"] },
+  sweeper: { items: WRITE_AND_ERASE, indexes: [DUE_INDEX], objects: ["GetObject", "DeleteObject"] },
+};
+
+export function allow(
+  grantee: IGrantable,
+  actions: readonly string[],
+  resourceArns: readonly string[],
+  conditions?: Record<string, Record<string, unknown>>,
+): Grant {
+  return Grant.addToPrincipal({ grantee, actions: [...actions], resourceArns: [...resourceArns], conditions });
+}
+
+/** Only through that service, so the key's other data stays out of reach. */
+export function allowKey(grantee: IGrantable, key: IKey | undefined, service: string, writes: boolean): void {
+  if (!key) return;
+  allow(grantee, ["kms:Decrypt", ...(writes ? ["kms:GenerateDataKey"] : [])], [key.keyArn], {
+    StringEquals: { "kms:ViaService": `${service}.${Stack.of(key).region}.amazonaws.com` },
+  });
+}
+
+export function grantStorage(grantee: IGrantable, kind: Kind, { table, bucket, key }: Storage): void {
+  const { items, indexes = [], objects } = ACCESS[kind];
+  const prefixed = (service: string, actions: readonly string[]): string[] => actions.map((one) => `${service}:${one}`);
+  allow(grantee, prefixed("dynamodb", items), [table.tableArn]);
+  for (const { name } of indexes) allow(grantee, ["dynamodb:Query"], [`${table.tableArn}/index/${name}`]);
+  if (kind === "node") {
+    allow(grantee, ["dynamodb:PutItem"], [table.tableArn], {
+      "ForAllValues:StringLike": { "dynamodb:LeadingKeys": [`${CHUNK_PREFIX}*`] },
+    });
+  }
+  allow(grantee, prefixed("s3", objects), [bucket.arnForObjects("*")]);
+  // Without it, S3 answers 403 for a missing key.
+  allow(grantee, ["s3:ListBucket"], [bucket.bucketArn]);
+  allowKey(grantee, key, "dynamodb", false);
+  allowKey(grantee, key, "s3", objects.includes("PutObject"));
+}

@@ -1,0 +1,20 @@
+/** What `cdk.json` names: the refund example, started over HTTP, by an event or from a queue. */
+import { App, CfnOutput, Duration, Stack } from "aws-cdk-lib";
+import { Queue } from "aws-cdk-lib/aws-sqs";
+import { Milepost } from "./index.ts";
+
+const stack = new Stack(new App(), "MilepostRefund");
+const requests = new Queue(stack, "Requests", { enforceSSL: true, visibilityTimeout: Duration.minutes(3) });
+
+const workflows = new Milepost(stack, "Workflows", {
+  app: "examples/refund/app.ts",
+  triggers: {
+    returns: { eventPattern: { source: ["shop.returns"], detailType: ["Return Received"] } },
+    requests: { queue: requests },
+    slips: false,
+    backlog: false,
+  },
+});
+
+new CfnOutput(stack, "Url", { value: workflows.url });
+new CfnOutput(stack, "RequestsQueueUrl", { value: requests.queueUrl });

@@ -1,0 +1,72 @@
+/** Makes a deployment's functions, and tells each what it needs to know of the others. */
+import { Duration, Stack } from "aws-cdk-lib";
+import { Rule, Schedule } from "aws-cdk-lib/aws-events";
+import { LambdaFunction as LambdaTarget } from "aws-cdk-lib/aws-events-targets";
+import type { Function as LambdaFunction } from "aws-cdk-lib/aws-lambda";
+import { allow, type Kind } from "./access.ts";
+import { configure, createFunction, type Site } from "./functions.ts";
+import { authOf } from "./http-api.ts";
+import type { NodeFunctionProps } from "./props.ts";
+import { supervisorArn } from "./supervisor.ts";
+import { TRIGGER_TIMEOUT } from "./triggers.ts";
+
+export interface Backend extends Record<Kind, LambdaFunction> {
+  readonly named: Record<string, LambdaFunction>;
+}
+
+/** API Gateway waits no longer. */
+const API_TIMEOUT = Duration.seconds(30);
+/** A minute of sweeping, and a minute to finish the runs in hand. */
+const SWEEPER_TIMEOUT = Duration.minutes(2);
+
+const mapValues = <From, To>(from: Record<string, From>, to: (value: From, key: string) => To): Record<string, To> =>
+  Object.fromEntries(Object.entries(from).map(([key, value]) => [key, to(value, key)]));
+
+/** Whoever settles a head announces the run's milestones. */
+function createEngineFunction(site: Site, id: string, kind: Kind, options: NodeFunctionProps = {}): LambdaFunction {
+  const { eventBus, eventSource: source = "milepost" } = site.props;
+  const busArn =
+    eventBus?.eventBusArn ??
+    Stack.of(site.scope).formatArn({ service: "events", resource: "event-bus", resourceName: "default" });
+  const lambda = createFunction(site, id, kind, options);
+  // By ARN, since the bus may be another account's.
+  configure(lambda, { EVENTS: { busName: busArn, source } });
+  allow(lambda, ["events:PutEvents"], [busArn], { "ForAllValues:StringEquals": { "events:source": source } });
+  return lambda;
+}
+
+function createWriter(site: Site, id: string, kind: Kind, timeout: Duration): LambdaFunction {
+  const lambda = createEngineFunction(site, id, kind, { timeout });
+  const machine = supervisorArn(site.scope, site.deployment);
+  configure(lambda, { STATE_MACHINE: machine });
+  allow(lambda, ["states:StartExecution"], [machine]);
+  return lambda;
+}
+
+export function createBackend(site: Site, publicUrl: string): Backend {
+  const { nodeFunction = {}, functions = {}, jwt } = site.props;
+  const node = createFunction(site, "Node", "node", nodeFunction);
+  const named = mapValues(functions, (options, name) => createFunction(site, `Node-${name}`, "node", options));
+
+  const dispatcher = createEngineFunction(site, "Dispatcher", "dispatcher");
+  configure(dispatcher, {
+    PUBLIC_URL: publicUrl,
+    NODE_FUNCTIONS: { defaultFunction: node.functionName, functions: mapValues(named, (one) => one.functionName) },
+  });
+  const nodeArns = [node, ...Object.values(named)].map(({ functionArn }) => functionArn);
+  allow(dispatcher, ["lambda:InvokeFunction"], nodeArns);
+
+  const api = createWriter(site, "Api", "api", API_TIMEOUT);
+  configure(api, { PUBLIC_URL: publicUrl, AUTH: authOf(jwt) });
+
+  const sweeper = createWriter(site, "Sweeper", "sweeper", SWEEPER_TIMEOUT);
+  // The next sweep is the retry.
+  const stale = { retryAttempts: 0, maxEventAge: Duration.minutes(1) };
+  sweeper.configureAsyncInvoke(stale);
+  new Rule(site.scope, "SweepSchedule", {
+    schedule: Schedule.rate(Duration.minutes(1)),
+    targets: [new LambdaTarget(sweeper, stale)],
+  });
+
+  return { node, named, dispatcher, api, sweeper, trigger: createWriter(site, "Trigger", "trigger", TRIGGER_TIMEOUT) };
+}

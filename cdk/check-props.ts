@@ -1,0 +1,59 @@
+import { Token } from "aws-cdk-lib";
+import { REPLY_GRACE_MS } from "../shared/adapters/lambda-runner.ts";
+import type { Trigger } from "../shared/engine/app.ts";
+import { MilepostError, quote } from "../shared/graph/errors.ts";
+import { LONGEST_TIMEOUT } from "./functions.ts";
+import type { Outline } from "./outline.ts";
+import type { MilepostProps } from "./props.ts";
+
+const SOURCE_KEYS: Record<Trigger["source"], string> = {
+  eventbridge: "eventPattern",
+  sqs: "queue",
+  s3: "bucket",
+  schedule: "schedule",
+};
+
+function* functionProblems({ work }: Outline, { nodeFunction = {}, functions = {} }: MilepostProps): Generator<string> {
+  const named = new Map(Object.entries(functions));
+  for (const { label, function: name, timeoutMs } of work) {
+    const options = name === undefined ? nodeFunction : named.get(name);
+    const prop = name === undefined ? "nodeFunction" : `functions[${quote(name)}]`;
+    const seconds = Math.ceil((timeoutMs + REPLY_GRACE_MS) / 1000);
+    const { timeout = LONGEST_TIMEOUT } = options ?? {};
+    if (!options) yield `${label} names a function that does not exist. Add ${prop} to the props.`;
+    else if (!timeout.isUnresolved() && timeout.toSeconds() < seconds) {
+      yield `${label} may take ${timeoutMs} ms. Raise ${prop}.timeout to at least ${seconds} seconds.`;
+    }
+  }
+  for (const name of named.keys()) {
+    if (work.some((each) => each.function === name)) continue;
+    yield `No node runs in functions[${quote(name)}]. Give a node \`function: ${quote(name)}\`, or remove it.`;
+  }
+}
+
+function* triggerProblems(outline: Outline, { triggers = {} }: MilepostProps): Generator<string> {
+  const sources = new Map(Object.entries(triggers));
+  for (const [name, kind] of Object.entries(outline.triggers)) {
+    const source = sources.get(name);
+    sources.delete(name);
+    if (source === false || (source && SOURCE_KEYS[kind] in source)) continue;
+    yield `Trigger ${quote(name)} has no ${kind} source. Set triggers[${quote(name)}] to { ${SOURCE_KEYS[kind]} }, or to false to leave it unconnected.`;
+  }
+  for (const name of sources.keys()) yield `The app has no trigger ${quote(name)}. Add it to defineApp, or remove it.`;
+}
+
+function* urlProblems({ publicUrl }: MilepostProps): Generator<string> {
+  if (publicUrl === undefined || Token.isUnresolved(publicUrl) || /^https:\/\/[^\s?#/][^\s?#]*$/.test(publicUrl))
+    return;
+  yield `publicUrl is ${quote(publicUrl)}. Give an https:// URL with no query, such as https://workflows.example.com.`;
+}
+
+/** Refuses at synth what would otherwise fail in a run, with every problem at once. */
+export function checkProps(outline: Outline, props: MilepostProps): void {
+  const problems = [...functionProblems(outline, props), ...triggerProblems(outline, props), ...urlProblems(props)];
+  if (problems.length === 0) return;
+  throw new MilepostError(
+    "invalid_app",
+    [`${props.app} does not fit the construct's props:`, ...problems].join("\n- "),
+  );
+}

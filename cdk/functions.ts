@@ -1,0 +1,81 @@
+import { Duration, RemovalPolicy, Stack } from "aws-cdk-lib";
+import { Role, ServicePrincipal } from "aws-cdk-lib/aws-iam";
+import { Architecture, Function as LambdaFunction, Runtime } from "aws-cdk-lib/aws-lambda";
+import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
+import { Construct } from "constructs";
+import { SETTING_PREFIX, type Settings } from "../functions/lambda/environment.ts";
+import { allow, grantStorage, type Kind, type Storage } from "./access.ts";
+import { acknowledge } from "./acknowledge.ts";
+import { codeOf } from "./bundles.ts";
+import type { MilepostProps, NodeFunctionProps } from "./props.ts";
+
+/** Lambda's cap. */
+export const LONGEST_TIMEOUT: Duration = Duration.minutes(15);
+const MEMORY_MB = 1024;
+
+const VPC_ACTIONS = [
+  "ec2:CreateNetworkInterface",
+  "ec2:DescribeNetworkInterfaces",
+  "ec2:DescribeSubnets",
+  "ec2:DeleteNetworkInterface",
+  "ec2:AssignPrivateIpAddresses",
+  "ec2:UnassignPrivateIpAddresses",
+];
+
+/** What the functions of one deployment have in common. */
+export interface Site {
+  readonly scope: Construct;
+  readonly props: MilepostProps;
+  readonly deployment: string;
+  readonly storage: Storage;
+}
+
+export const createLogGroup = (scope: Construct, id: string, props: MilepostProps): LogGroup =>
+  new LogGroup(scope, id, {
+    retention: props.logRetention ?? RetentionDays.THREE_MONTHS,
+    removalPolicy: props.removalPolicy ?? RemovalPolicy.RETAIN,
+  });
+
+export function configure(lambda: LambdaFunction, settings: Partial<Settings>): void {
+  for (const [name, value] of Object.entries(settings)) {
+    lambda.addEnvironment(SETTING_PREFIX + name, Stack.of(lambda).toJsonString(value));
+  }
+}
+
+/** A function with a role and a log group of its own, and with its kind's access to the store. */
+export function createFunction(site: Site, id: string, kind: Kind, options: NodeFunctionProps): LambdaFunction {
+  const { props, storage } = site;
+  const { vpc, environment, timeout = LONGEST_TIMEOUT } = options;
+  const scope = new Construct(site.scope, id);
+  const role = new Role(scope, "Role", { assumedBy: new ServicePrincipal("lambda.amazonaws.com") });
+  const logGroup = createLogGroup(scope, "Logs", props);
+  allow(role, ["logs:CreateLogStream", "logs:PutLogEvents"], [logGroup.logGroupArn]);
+  grantStorage(role, kind, storage);
+  const bucketId = Stack.of(scope).resolve(storage.bucket.bucketName).Ref;
+  acknowledge(role, { [`IAM5[Resource::<${bucketId}.Arn>/*]`]: "Each run's values have keys of their own." });
+  if (vpc) {
+    allow(role, VPC_ACTIONS, ["*"]);
+    acknowledge(role, { "IAM5[Resource::*]": "Lambda needs these EC2 actions on every resource to join a VPC." });
+  }
+  const lambda = new LambdaFunction(scope, "Function", {
+    description: `Milepost ${kind} of ${site.deployment}`,
+    runtime: Runtime.NODEJS_24_X,
+    architecture: Architecture.ARM_64,
+    code: codeOf(props, kind),
+    handler: "index.handler",
+    layers: props.bundling?.layers?.slice(),
+    role,
+    logGroup,
+    timeout,
+    memorySize: options.memorySize ?? (kind === "node" ? undefined : props.engineMemorySize) ?? MEMORY_MB,
+    // Reading source maps slows a cold start, so only the function that runs the user's nodes does it.
+    environment: { ...(kind === "node" && { NODE_OPTIONS: "--enable-source-maps" }), ...environment },
+    reservedConcurrentExecutions: options.reservedConcurrentExecutions,
+    vpc,
+    vpcSubnets: options.vpcSubnets,
+    securityGroups: options.securityGroups,
+  });
+  acknowledge(lambda, { L1: "Milepost pins the runtime that it supports." });
+  configure(lambda, { DEPLOYMENT: site.deployment, TABLE: storage.table.tableName, BUCKET: storage.bucket.bucketName });
+  return lambda;
+}

@@ -1,0 +1,75 @@
+import { AccessLogFormat } from "aws-cdk-lib/aws-apigateway";
+import {
+  type CfnStage,
+  HttpApi,
+  type HttpMethod,
+  HttpStage,
+  LogGroupLogDestination,
+} from "aws-cdk-lib/aws-apigatewayv2";
+import { HttpIamAuthorizer, HttpJwtAuthorizer } from "aws-cdk-lib/aws-apigatewayv2-authorizers";
+import { HttpLambdaIntegration } from "aws-cdk-lib/aws-apigatewayv2-integrations";
+import type { IFunction } from "aws-cdk-lib/aws-lambda";
+import type { Construct } from "constructs";
+import type { Settings } from "../functions/lambda/environment.ts";
+import { RIGHTS, type Right, ROUTES } from "../shared/api/routes.ts";
+import { acknowledge } from "./acknowledge.ts";
+import { createLogGroup } from "./functions.ts";
+import type { JwtProps, MilepostProps } from "./props.ts";
+
+/** No path, query or header: a link's token is in its path. */
+const ACCESS_LOG = {
+  requestId: "$context.requestId",
+  time: "$context.requestTime",
+  route: "$context.routeKey",
+  status: "$context.status",
+  ms: "$context.responseLatency",
+  ip: "$context.identity.sourceIp",
+  caller: "$context.identity.userArn",
+  error: "$context.error.responseType",
+};
+
+export function authOf(jwt: JwtProps | undefined): Settings["AUTH"] {
+  if (!jwt) return { kind: "iam" };
+  const scopes = Object.fromEntries(RIGHTS.map((right) => [right, jwt.scopes?.[right] ?? `milepost/${right}`]));
+  return { kind: "jwt", identityClaim: jwt.identityClaim ?? "sub", scopes: scopes as Record<Right, string> };
+}
+
+/** It refers to no function, so any function may know its URL. */
+export function createApi(scope: Construct, deployment: string, props: MilepostProps): [HttpApi, HttpStage] {
+  const httpApi = new HttpApi(scope, "HttpApi", { apiName: deployment, createDefaultStage: false });
+  const stage = new HttpStage(scope, "Stage", {
+    httpApi,
+    autoDeploy: true,
+    accessLogSettings: {
+      destination: new LogGroupLogDestination(createLogGroup(scope, "AccessLogs", props)),
+      format: AccessLogFormat.custom(JSON.stringify(ACCESS_LOG)),
+    },
+  });
+  return [httpApi, stage];
+}
+
+export function addRoutes(api: HttpApi, stage: HttpStage, handler: IFunction, props: MilepostProps): void {
+  const { jwt, approvalThrottle: { rateLimit, burstLimit } = { rateLimit: 10, burstLimit: 20 } } = props;
+  const auth = authOf(jwt);
+  const authorizer = jwt
+    ? new HttpJwtAuthorizer("Jwt", jwt.issuer, { jwtAudience: [...jwt.audience] })
+    : new HttpIamAuthorizer();
+  const integration = new HttpLambdaIntegration("Integration", handler, { scopePermissionToRoute: false });
+  const throttles: Record<string, object> = {};
+  for (const [routeKey, right] of Object.entries(ROUTES)) {
+    const [method, path] = routeKey.split(" ") as [HttpMethod, string];
+    const guard = right !== "public" && {
+      authorizer,
+      authorizationScopes: auth.kind === "jwt" ? [auth.scopes[right]] : undefined,
+    };
+    const routes = api.addRoutes({ path, methods: [method], integration, ...guard });
+    if (guard) continue;
+    throttles[routeKey] = { ThrottlingRateLimit: rateLimit, ThrottlingBurstLimit: burstLimit };
+    for (const route of routes) {
+      // A stage refuses settings for a route that does not exist yet.
+      stage.node.addDependency(route.node.defaultChild as Construct);
+      acknowledge(route, { APIG4: "An approval link is its own credential, and the route is throttled." });
+    }
+  }
+  (stage.node.defaultChild as CfnStage).routeSettings = throttles;
+}

@@ -1,0 +1,83 @@
+import type { Duration, RemovalPolicy } from "aws-cdk-lib";
+import type { IAlarmAction } from "aws-cdk-lib/aws-cloudwatch";
+import type { ISecurityGroup, IVpc, SubnetSelection } from "aws-cdk-lib/aws-ec2";
+import type { EventPattern, IEventBus, Schedule } from "aws-cdk-lib/aws-events";
+import type { IKey } from "aws-cdk-lib/aws-kms";
+import type { ILayerVersion } from "aws-cdk-lib/aws-lambda";
+import type { RetentionDays } from "aws-cdk-lib/aws-logs";
+import type { IBucket } from "aws-cdk-lib/aws-s3";
+import type { IQueue } from "aws-cdk-lib/aws-sqs";
+import type { Right } from "../shared/api/routes.ts";
+
+export interface NodeFunctionProps {
+  /** @default none */
+  readonly environment?: Readonly<Record<string, string>>;
+  /** In MB. @default 1024 */
+  readonly memorySize?: number;
+  /** It must pass the `timeoutMs` of each of its nodes by 20 seconds. @default 15 minutes */
+  readonly timeout?: Duration;
+  /** Its subnets must reach DynamoDB and S3. @default no VPC */
+  readonly vpc?: IVpc;
+  /** @default the private subnets */
+  readonly vpcSubnets?: SubnetSelection;
+  /** @default a new group that allows all outbound traffic */
+  readonly securityGroups?: ISecurityGroup[];
+  /** Nodes past this number wait their turn, and spend no attempt. @default the account's shared limit */
+  readonly reservedConcurrentExecutions?: number;
+}
+
+export interface BundlingProps {
+  /** Packages to leave out of the bundles, such as native modules. @default everything is bundled */
+  readonly externalModules?: readonly string[];
+  /** Layers that hold those packages. Every function gets them, since every function loads the app. @default none */
+  readonly layers?: readonly ILayerVersion[];
+}
+
+export interface JwtProps {
+  /** The `iss` of the tokens: an HTTPS URL with OpenID discovery. */
+  readonly issuer: string;
+  readonly audience: readonly string[];
+  /** The claim that names the caller in history and in lists of approvers. @default "sub" */
+  readonly identityClaim?: string;
+  /** The scope that each right needs. @default "milepost/RIGHT", such as "milepost/read" */
+  readonly scopes?: Readonly<Partial<Record<Right, string>>>;
+}
+
+export type TriggerSource =
+  | { readonly eventPattern: EventPattern /** @default the default bus */; readonly eventBus?: IEventBus }
+  | { readonly queue: IQueue /** @default 10 */; readonly batchSize?: number }
+  | { readonly bucket: IBucket /** @default every key */; readonly prefix?: string; readonly suffix?: string }
+  | { readonly schedule: Schedule };
+
+export interface MilepostProps {
+  /** The path of the file whose default export is the app. A relative one starts where `cdk` runs. */
+  readonly app: string;
+  /** The function that runs `notify` and every node that names no other. @default see each prop */
+  readonly nodeFunction?: NodeFunctionProps;
+  /** One for each `function` that a node names. @default none */
+  readonly functions?: Readonly<Record<string, NodeFunctionProps>>;
+  /** The source of each of the app's triggers, or `false` to leave one unconnected. @default none */
+  readonly triggers?: Readonly<Record<string, TriggerSource | false>>;
+  /** @default everything is bundled */
+  readonly bundling?: BundlingProps;
+  /** Callers bring a bearer token. @default they sign with IAM credentials */
+  readonly jwt?: JwtProps;
+  /** What comes before `/approve/TOKEN` in a link, for a custom domain. @default the API's own URL */
+  readonly publicUrl?: string;
+  /** Requests a second, for each method of the public route. @default 10, with bursts of 20 */
+  readonly approvalThrottle?: { readonly rateLimit: number; readonly burstLimit: number };
+  /** Where paused, completed, failed and cancelled runs are announced. @default the default bus */
+  readonly eventBus?: IEventBus;
+  /** The `source` of those events. @default "milepost" */
+  readonly eventSource?: string;
+  /** Encrypts the table, the bucket and the dead-letter queue. @default keys that AWS owns */
+  readonly encryptionKey?: IKey;
+  /** What becomes of runs, dead letters and logs when the stack is deleted. @default RETAIN */
+  readonly removalPolicy?: RemovalPolicy;
+  /** @default three months */
+  readonly logRetention?: RetentionDays;
+  /** In MB, for the dispatcher, API, trigger and sweeper functions. @default 1024 */
+  readonly engineMemorySize?: number;
+  /** Taken when any alarm fires. @default alarms notify nobody */
+  readonly alarmAction?: IAlarmAction;
+}

@@ -1,0 +1,98 @@
+import { Duration, RemovalPolicy, Stack, Token } from "aws-cdk-lib";
+import { Rule } from "aws-cdk-lib/aws-events";
+import { LambdaFunction as LambdaTarget } from "aws-cdk-lib/aws-events-targets";
+import { PolicyStatement, ServicePrincipal } from "aws-cdk-lib/aws-iam";
+import type { Function as LambdaFunction } from "aws-cdk-lib/aws-lambda";
+import { Bucket, EventType } from "aws-cdk-lib/aws-s3";
+import { LambdaDestination } from "aws-cdk-lib/aws-s3-notifications";
+import { Queue, QueueEncryption } from "aws-cdk-lib/aws-sqs";
+import { Construct } from "constructs";
+import { ruleInputTemplate, type TriggerBinding } from "../functions/trigger/events.ts";
+import { allow, allowKey } from "./access.ts";
+import { acknowledge } from "./acknowledge.ts";
+import { configure } from "./functions.ts";
+import type { MilepostProps, TriggerSource } from "./props.ts";
+
+/** Lambda refuses a queue whose visibility timeout is shorter than this, and a queue's default is 30 seconds. */
+export const TRIGGER_TIMEOUT: Duration = Duration.seconds(30);
+
+type SourceWith<Key extends string> = Extract<TriggerSource, Record<Key, unknown>>;
+
+interface Wiring {
+  readonly scope: Construct;
+  readonly trigger: string;
+  readonly lambda: LambdaFunction;
+  readonly deadLetterQueue: Queue;
+}
+
+function connectRule(wiring: Wiring, source: SourceWith<"eventPattern"> | SourceWith<"schedule">): void {
+  const { scope, trigger, lambda, deadLetterQueue } = wiring;
+  const event = { bind: () => ({ inputTemplate: ruleInputTemplate(trigger) }) };
+  new Rule(scope, "Rule", { ...source, targets: [new LambdaTarget(lambda, { event, deadLetterQueue })] });
+  deadLetterQueue.encryptionMasterKey?.addToResourcePolicy(
+    new PolicyStatement({
+      principals: [new ServicePrincipal("events.amazonaws.com")],
+      actions: ["kms:Decrypt", "kms:GenerateDataKey"],
+      resources: ["*"],
+      conditions: { StringEquals: { "aws:SourceAccount": Stack.of(scope).account } },
+    }),
+  );
+}
+
+function connectQueue({ trigger, lambda }: Wiring, { queue, batchSize }: SourceWith<"queue">): TriggerBinding {
+  const { queueArn } = queue;
+  allow(lambda, ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"], [queueArn]);
+  allowKey(lambda, queue.encryptionMasterKey, "sqs", false);
+  lambda.addEventSourceMapping(`Queue-${trigger}`, {
+    eventSourceArn: queueArn,
+    batchSize,
+    reportBatchItemFailures: true,
+  });
+  return { trigger, queueArn };
+}
+
+function connectBucket({ scope, trigger, lambda }: Wiring, source: SourceWith<"bucket">): TriggerBinding {
+  const { bucket, prefix, suffix } = source;
+  const stack = Stack.of(scope);
+  // A notification made in another stack would make each stack depend on the other.
+  const here = Stack.of(bucket) === stack ? bucket : Bucket.fromBucketName(scope, "Bucket", bucket.bucketName);
+  // S3 matches a filter against the key as events spell it, which is form-encoded.
+  const encoded = (text?: string): string | undefined =>
+    text && !Token.isUnresolved(text)
+      ? new URLSearchParams({ "": text }).toString().slice(1).replaceAll("%2F", "/")
+      : text;
+  const filters = prefix || suffix ? [{ prefix: encoded(prefix), suffix: encoded(suffix) }] : [];
+  here.addEventNotification(EventType.OBJECT_CREATED, new LambdaDestination(lambda), ...filters);
+  for (const child of stack.node.children) {
+    if (!child.node.id.startsWith("BucketNotificationsHandler")) continue;
+    acknowledge(child, { IAM4: "CDK's own function, which sets the bucket's notifications during a deploy." });
+  }
+  return { trigger, bucket: bucket.bucketName, prefix, suffix };
+}
+
+/** Connects each source to the trigger function, and returns the queue that takes what it cannot handle. */
+export function connectTriggers(parent: Construct, lambda: LambdaFunction, props: MilepostProps): Queue {
+  const { encryptionKey: key, triggers = {} } = props;
+  const deadLetterQueue = new Queue(parent, "DeadLetters", {
+    retentionPeriod: Duration.days(14),
+    enforceSSL: true,
+    removalPolicy: props.removalPolicy ?? RemovalPolicy.RETAIN,
+    ...(key ? { encryptionMasterKey: key } : { encryption: QueueEncryption.SQS_MANAGED }),
+  });
+  acknowledge(deadLetterQueue, { SQS3: "It is a dead-letter queue." });
+  allow(lambda, ["sqs:SendMessage"], [deadLetterQueue.queueArn]);
+  allowKey(lambda, key, "sqs", true);
+  // Only Lambda knows which try at an asynchronous event is the last.
+  lambda.configureAsyncInvoke({ onFailure: { bind: () => ({ destination: deadLetterQueue.queueArn }) } });
+
+  const bindings: TriggerBinding[] = [];
+  for (const [trigger, source] of Object.entries(triggers)) {
+    if (!source) continue;
+    const wiring = { scope: new Construct(parent, `Trigger-${trigger}`), trigger, lambda, deadLetterQueue };
+    if ("queue" in source) bindings.push(connectQueue(wiring, source));
+    else if ("bucket" in source) bindings.push(connectBucket(wiring, source));
+    else connectRule(wiring, source);
+  }
+  configure(lambda, { BINDINGS: bindings, DEAD_LETTER_QUEUE: deadLetterQueue.queueUrl });
+  return deadLetterQueue;
+}

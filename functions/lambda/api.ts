@@ -1,0 +1,15 @@
+import type { App } from "../../shared/engine/app.ts";
+import { createOperations } from "../../shared/engine/engine.ts";
+import { createGatewayHandler } from "../api/index.ts";
+import { basicsFor, type Handler } from "./basics.ts";
+import { setting } from "./environment.ts";
+import { writerContext } from "./writer.ts";
+
+type Gateway = ReturnType<typeof createGatewayHandler>;
+
+export function createHandler(app: App): Handler<Parameters<Gateway>[0], Awaited<ReturnType<Gateway>>> {
+  const basics = basicsFor("api");
+  const operations = createOperations(writerContext(app, basics));
+  const handle = createGatewayHandler({ operations, observer: basics.observer, auth: setting("AUTH") });
+  return basics.flushing((event) => handle(event));
+}

@@ -1,0 +1,31 @@
+import { lambdaRunner } from "../../shared/adapters/lambda-runner.ts";
+import type { App } from "../../shared/engine/app.ts";
+import { createContext } from "../../shared/engine/context.ts";
+import { createDispatching } from "../../shared/engine/dispatching.ts";
+import { MilepostError } from "../../shared/graph/errors.ts";
+import { basicsFor, type Handler } from "./basics.ts";
+import { setting } from "./environment.ts";
+import { afterLap, type Lap, type LapResult } from "./laps.ts";
+import { busPublisher } from "./publisher.ts";
+
+export function createHandler(app: App): Handler<Lap, LapResult> {
+  const { store, observer, flushing } = basicsFor("dispatcher");
+  const { dispatch } = createDispatching(
+    createContext({
+      app,
+      store,
+      observer,
+      runner: lambdaRunner(setting("NODE_FUNCTIONS")),
+      publisher: busPublisher(),
+      publicUrl: () => setting("PUBLIC_URL"),
+      waker: { wake: () => Promise.reject(new MilepostError("internal", "A dispatcher wakes no run.")) },
+    }),
+  );
+  return flushing(async (lap, context) => {
+    const now = Date.now();
+    if (lap.at > now) return afterLap(lap, lap.at, now);
+    const deadline = now + context.getRemainingTimeInMillis();
+    const { wakeAt } = await dispatch({ runId: lap.runId, owner: lap.name, deadline });
+    return afterLap(lap, wakeAt, Date.now());
+  });
+}

@@ -1,0 +1,28 @@
+import type { Right } from "../../shared/api/routes.ts";
+import { MilepostError } from "../../shared/graph/errors.ts";
+import type { TriggerBinding } from "../trigger/events.ts";
+
+/** What the construct tells its functions. Each value is a variable of its own, as JSON. */
+export interface Settings {
+  /** Names the deployment in logs and metrics. */
+  readonly DEPLOYMENT: string;
+  readonly TABLE: string;
+  readonly BUCKET: string;
+  readonly STATE_MACHINE: string;
+  readonly EVENTS: { readonly busName: string; readonly source: string };
+  readonly PUBLIC_URL: string;
+  readonly NODE_FUNCTIONS: { readonly defaultFunction: string; readonly functions: Readonly<Record<string, string>> };
+  readonly AUTH:
+    | { readonly kind: "iam" }
+    | { readonly kind: "jwt"; readonly identityClaim: string; readonly scopes: Readonly<Record<Right, string>> };
+  readonly DEAD_LETTER_QUEUE: string;
+  readonly BINDINGS: readonly TriggerBinding[];
+}
+
+export const SETTING_PREFIX = "MILEPOST_";
+
+export function setting<Name extends keyof Settings>(name: Name): Settings[Name] {
+  const json = process.env[SETTING_PREFIX + name];
+  if (json) return JSON.parse(json);
+  throw new MilepostError("internal", `${SETTING_PREFIX}${name} is not set. Deploy with the Milepost construct.`);
+}

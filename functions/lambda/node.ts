@@ -1,0 +1,12 @@
+import type { Task, TaskResult } from "../../shared/engine/ports.ts";
+import { createNodeFunction } from "../node/index.ts";
+import { basicsFor, type Handler } from "./basics.ts";
+
+/** The app is in `workerFile`, and loads only in a worker thread. */
+export async function createHandler(workerFile: string): Promise<Handler<Task, TaskResult>> {
+  const { store, observer, flushing } = basicsFor("node");
+  const nodes = createNodeFunction({ workerFile, store, observer });
+  await nodes.warm();
+  // No signal crosses an Invoke. The function learns of a cancel from the journal.
+  return flushing((task) => nodes.run(task, new AbortController().signal));
+}

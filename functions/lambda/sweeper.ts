@@ -1,0 +1,19 @@
+import type { App } from "../../shared/engine/app.ts";
+import { type SweepResult, sweep } from "../../shared/engine/sweeper.ts";
+import { MilepostError } from "../../shared/graph/errors.ts";
+import { basicsFor, type Handler } from "./basics.ts";
+import { writerContext } from "./writer.ts";
+
+/** Time for the runs in hand to be finished. */
+const WIND_DOWN_MS = 60_000;
+
+export function createHandler(app: App): Handler<unknown, SweepResult> {
+  const basics = basicsFor("sweeper");
+  const engine = writerContext(app, basics);
+  return basics.flushing(async (_event, context) => {
+    const result = await sweep(engine, { deadline: Date.now() + context.getRemainingTimeInMillis() - WIND_DOWN_MS });
+    if (result.failed === 0) return result;
+    // The alarm watches this function's errors.
+    throw new MilepostError("unavailable", `Runs not swept: ${result.failed}. Search the logs for "Run not swept".`);
+  });
+}

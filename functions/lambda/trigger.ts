@@ -1,0 +1,19 @@
+import type { App } from "../../shared/engine/app.ts";
+import { createOperations } from "../../shared/engine/engine.ts";
+import { createTriggerHandler, sqsDeadLetter } from "../trigger/index.ts";
+import { basicsFor, type Handler } from "./basics.ts";
+import { setting } from "./environment.ts";
+import { writerContext } from "./writer.ts";
+
+export function createHandler(app: App): Handler<unknown, unknown> {
+  const basics = basicsFor("trigger");
+  return basics.flushing(
+    createTriggerHandler({
+      app,
+      operations: createOperations(writerContext(app, basics)),
+      observer: basics.observer,
+      bindings: setting("BINDINGS"),
+      deadLetter: sqsDeadLetter({ queueUrl: setting("DEAD_LETTER_QUEUE") }),
+    }),
+  );
+}

@@ -1,0 +1,17 @@
+import { sfnWaker } from "../../shared/adapters/sfn-waker.ts";
+import type { App } from "../../shared/engine/app.ts";
+import { type Context, createContext } from "../../shared/engine/context.ts";
+import type { Basics } from "./basics.ts";
+import { setting } from "./environment.ts";
+import { busPublisher } from "./publisher.ts";
+
+/** For the functions that write to a run from outside, and then wake it. They run no node. */
+export const writerContext = (app: App, { store, observer }: Basics): Context =>
+  createContext({
+    app,
+    store,
+    observer,
+    waker: sfnWaker({ stateMachineArn: setting("STATE_MACHINE") }),
+    publisher: busPublisher(),
+    publicUrl: () => setting("PUBLIC_URL"),
+  });
