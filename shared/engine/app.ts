@@ -1,6 +1,7 @@
 import { MilepostError, quote } from "../graph/errors.ts";
 import type { Graph, Registry } from "../graph/graph.ts";
 import { isObject } from "../graph/json.ts";
+import { ID_PATTERN, ID_RULE } from "../graph/limits.ts";
 import type { Bounds } from "../graph/spec.ts";
 import type { SignalOptions, StartOptions } from "./operations.ts";
 import type { Notice } from "./ports.ts";
@@ -50,8 +51,13 @@ export function defineApp<const Graphs extends readonly Graph[]>(app: App<Graphs
     if (ids.has(graph.id)) refuse(`Two graphs have the id ${quote(graph.id)}. Rename one.`);
     ids.add(graph.id);
   }
-  for (const [name, { graph }] of Object.entries(app.triggers ?? {})) {
-    if (!ids.has(graph)) refuse(`Trigger ${quote(name)} starts graph ${quote(graph)}. Add that graph to the app.`);
+  for (const [name, trigger] of Object.entries(app.triggers ?? {})) {
+    if (!ID_PATTERN.test(name)) refuse(`Rename trigger ${quote(name)}: a name is ${ID_RULE}.`);
+    if (typeof trigger?.handle !== "function") {
+      refuse(`Make trigger ${quote(name)} with onEvent, onMessage, onUpload or onSchedule.`);
+    }
+    if (!ids.has(trigger.graph))
+      refuse(`Trigger ${quote(name)} starts graph ${quote(trigger.graph)}. Add that graph to the app.`);
   }
   if (app.notify !== undefined && typeof app.notify !== "function") refuse("notify must be a function.");
   if (app.retentionMs !== undefined && !(Number.isSafeInteger(app.retentionMs) && app.retentionMs > 0)) {

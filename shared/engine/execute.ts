@@ -81,45 +81,51 @@ function mapPosition(cursor: Cursor): { item: unknown; index?: number } {
   return { item: items?.[branch.index], index: branch.index };
 }
 
+const ABORT = Symbol("abort");
+
+/** A signal is costly to make, and most nodes never look at it. One shared getter keeps every `ctx` a fast object. */
+const LAZY_SIGNAL: PropertyDescriptor = {
+  enumerable: true,
+  get(this: { [ABORT]: AbortController }): AbortSignal {
+    return this[ABORT].signal;
+  },
+};
+
 /** Takes all that the node sees from the run now, since the run moves on while the node works. */
 export function prepareNode(context: BasicContext, root: Graph, run: Run, cursor: Cursor): Execution {
   const { spec, handler } = nodeAt(root, cursor);
   const state: JsonObject = Object.freeze(toState(cellsAt(cursor), true));
+  const { id: runId, events: after } = run;
   const { node, step, attempt } = cursor;
-  const after = run.events;
-  const path = pathOf(cursor.id);
+  const graph = graphAt(root, cursor).id;
   const { item, index } = mapPosition(cursor);
-  const known = {
-    runId: run.id,
-    graph: graphAt(root, cursor).id,
-    resume: deepFreeze(cursor.resume),
-    error: deepFreeze(cursor.error ?? run.undo?.error),
-    cutOff: deepFreeze(run.undo?.cutOff),
-    idempotencyKey: idempotencyKey(run, step),
-  };
+  const [resume, error, cutOff] = [cursor.resume, cursor.error ?? run.undo?.error, run.undo?.cutOff];
+  const key = idempotencyKey(run, step);
   return async (abort) => {
     let chunks: ChunkWriter | undefined;
     let ended = false;
-    const ctx: NodeContext = {
-      ...known,
+    const known: Omit<NodeContext, "signal"> & { [ABORT]: AbortController } = {
+      runId,
+      graph,
       node,
       step,
       attempt,
       item,
       index,
-      // A signal is costly to make, and most nodes never look at it.
-      get signal(): AbortSignal {
-        return abort.signal;
-      },
-      emit(chunk: unknown): void {
+      resume: deepFreeze(resume),
+      error: deepFreeze(error),
+      cutOff: deepFreeze(cutOff),
+      idempotencyKey: key,
+      emit(chunk) {
         if (ended || abort.signal.aborted) return;
-        chunks ??= new ChunkWriter(context, known.runId, { node, path, step, attempt, after });
+        chunks ??= new ChunkWriter(context, runId, { node, path: pathOf(cursor.id), step, attempt, after });
         chunks.add(chunk);
       },
+      [ABORT]: abort,
     };
-    const result = await guard(context.clock, timeoutOf(spec as ActionSpec), abort, () =>
-      (handler as Handler)(state, ctx),
-    );
+    const ctx = Object.defineProperty(known, "signal", LAZY_SIGNAL) as typeof known & NodeContext;
+    const call = (): unknown => (handler as Handler)(state, ctx);
+    const result = await guard(context.clock, timeoutOf(spec as ActionSpec), abort, call);
     ended = true;
     if (chunks) await chunks.flush();
     return result;

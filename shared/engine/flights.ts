@@ -11,7 +11,7 @@ import { type BegunRun, isCurrent } from "../run/status.ts";
 import type { Context } from "./context.ts";
 import { type Execution, prepareNode, prepareNotice } from "./execute.ts";
 import { hashOf, linkKey, linkUrl, newToken } from "./links.ts";
-import type { NoticeRequest, Slot, Task } from "./ports.ts";
+import type { Notice, NoticeRequest, Slot, Task } from "./ports.ts";
 
 /** Beyond this, a node function is better off reading the older slots itself. */
 const TAIL_BYTES = 128 * 1024;
@@ -96,7 +96,7 @@ export class Flights {
       id: `${origin.key}-${interruptId}-${reminder}`,
       runId,
       graph: origin.graph,
-      interrupt: interruptView(id, wait as Ask),
+      interrupt: interruptView(id, wait as Ask) as Notice["interrupt"],
       reminder,
       links: links.map(({ approver, expiresAt }, index) =>
         defined({ approver, url: linkUrl(context, tokens[index] as string), expiresAt: isoTime(expiresAt) }),

@@ -1,3 +1,4 @@
+import type { JsonObject } from "../graph/json.ts";
 import type { TaskResult } from "../run/results.ts";
 import type { InterruptView, RunStatus } from "../run/views.ts";
 
@@ -162,7 +163,7 @@ export interface Notice {
   readonly id: string;
   readonly runId: string;
   readonly graph: string;
-  readonly interrupt: InterruptView;
+  readonly interrupt: InterruptView & { readonly reason: { readonly question: string; readonly details: JsonObject } };
   /** 0 for the request, then 1, 2, … for reminders. */
   readonly reminder: number;
   /** One for each named approver, or a single one. */

@@ -41,6 +41,10 @@ function checkWait(scope: Scope, node: Draft<ApprovalSpec | SignalSpec>, path: s
 
 function checkApproval(scope: Scope, node: Draft<ApprovalSpec>, path: string): void {
   const { approvers, approverInto } = node;
+  if (node.into !== undefined && scope.fields.get(node.into)?.default === true) {
+    const message = `Field ${quote(node.into)} defaults to true, so a timeout would look like a yes. Default it to false.`;
+    scope.issues.add("unsuitable_field", `${path}.into`, message);
+  }
   if (node.answer) checkJsonSchema(node.answer, `${path}.answer`, scope.issues);
   for (const [key, at] of itemsOf(node.details, `${path}.details`)) checkFieldUse(scope, key, at, "shown");
   if (approvers && "field" in approvers) checkFieldUse(scope, approvers.field, `${path}.approvers.field`, "approvers");

@@ -7,6 +7,7 @@ import { type Draft, itemsOf, readDraft } from "./draft.ts";
 import { quote } from "./errors.ts";
 import type { Field, Graph, Registry } from "./graph.ts";
 import { Issues } from "./issues.ts";
+import { isRequired } from "./patch.ts";
 import type { GraphSpec } from "./spec.ts";
 
 function checkBudgets(scope: Scope): void {
@@ -20,11 +21,27 @@ function checkBudgets(scope: Scope): void {
   }
 }
 
+function checkInput(scope: Scope): void {
+  const { spec, fields, issues } = scope;
+  if (!spec.input) return;
+  for (const [key, path] of itemsOf(spec.input, "input")) checkFieldUse(scope, key, path, "shown");
+  const listed = new Set(spec.input);
+  for (const [key, field] of fields) {
+    if (!field || !isRequired(field) || listed.has(key)) continue;
+    issues.add(
+      "unsuitable_field",
+      "input",
+      `Field ${quote(key)} has no default, so the input must set it. List it here.`,
+    );
+  }
+}
+
 /** Finishes a compile. `issues` may already hold what the caller found, to be reported with the rest. */
 export function compileDraft(spec: Draft, registry: Registry, issues: Issues): Graph {
   const scope: Scope = { spec, registry, issues, fields: readFields(spec, registry, issues) };
   const subgraphs = checkNodes(scope);
   checkTopology(scope);
+  checkInput(scope);
   checkBudgets(scope);
   checkMigrations(scope);
   if (issues.found) throw issues.refusal(spec.id);

@@ -110,9 +110,14 @@ function compileDefinition(id: string, definition: unknown): Graph {
 }
 
 /** Builds a graph whose state, patches and node names are checked by TypeScript. It throws as `compileGraph` does. */
-export function defineGraph<const Id extends string, Schema extends StateSchema, Nodes extends NodesFor<Schema>>(
+export function defineGraph<
+  const Id extends string,
+  Schema extends StateSchema,
+  Nodes extends NodesFor<Schema>,
+  Input extends keyof Schema = keyof Schema,
+>(
   id: Id,
-  definition: GraphDefinition<Schema, Nodes>,
-): Graph<{ id: Id; state: StateFrom<Schema>; input: InputFrom<Schema>; patch: PatchFrom<Schema> }> {
+  definition: GraphDefinition<Schema, Nodes, Input>,
+): Graph<{ id: Id; state: StateFrom<Schema>; input: InputFrom<Pick<Schema, Input>>; patch: PatchFrom<Schema> }> {
   return compileDefinition(id, definition) as Graph<never>;
 }

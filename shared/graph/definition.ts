@@ -56,12 +56,14 @@ export interface MigrationDefinition extends Omit<MigrationSpec, "ref"> {
   readonly state?: (state: LooseState) => Readonly<Record<string, unknown>>;
 }
 
-export interface GraphDefinition<Schema, Nodes> {
+export interface GraphDefinition<Schema, Nodes, Input extends keyof Schema = keyof Schema> {
   /** Zod types, `append(type)` and `sum()`, by field. */
   readonly state: Schema;
   readonly nodes: Nodes & NoInfer<Checked<Schema, Nodes>>;
   /** From `start` and from each node: the next node, `"end"`, or a `route`. */
   readonly edges: NoInfer<Edges<StateFrom<Schema>, Name<Nodes>, Exclude<Name<Nodes>, FailName<Nodes>>>>;
+  /** The fields that a run's input may set. @default all */
+  readonly input?: readonly Input[];
   readonly limits?: GraphLimits;
   readonly budgets?: readonly (BudgetSpec & { readonly field: NoInfer<SumKey<Schema>> })[];
   /** The first node of the undo path after a failure. */

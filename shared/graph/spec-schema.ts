@@ -99,6 +99,7 @@ function build(): z.ZodType {
     schema: z.array(field).describe("The state's fields."),
     nodes: z.array(node).max(LIMITS.nodes),
     edges: z.array(edge).describe('One edge from "start", and one from each node but a fail node. "end" finishes.'),
+    input: z.array(name).optional().describe("The fields that a run's input may set. By default, all."),
     limits: limits.optional(),
     budgets: z.array(budget).optional(),
     onFailure: name.optional(),

@@ -162,6 +162,8 @@ export interface GraphSpec {
   readonly schema: readonly FieldSpec[];
   readonly nodes: readonly NodeSpec[];
   readonly edges: readonly EdgeSpec[];
+  /** The fields that a run's input may set. @default all */
+  readonly input?: readonly string[];
   readonly limits?: GraphLimits;
   readonly budgets?: readonly BudgetSpec[];
   /** The first node of the undo path after a failure. Only on a top-level graph. */

@@ -20,12 +20,12 @@ const FACTS_PER_ENTRY = 5000;
 
 function chooseRoute(cursor: Cursor, edge: Edge): { to: string; route?: string } | RunError {
   if ("to" in edge) return edge;
-  const router = `The router after node ${quote(cursor.node)}`;
+  const router = (): string => `The router after node ${quote(cursor.node)}`;
   let route: unknown;
   try {
     route = edge.router(Object.freeze(toState(cellsAt(cursor), true)));
   } catch (error) {
-    return { code: "router_failed", message: `${router} threw: ${messageOf(error).slice(0, 2000)}` };
+    return { code: "router_failed", message: `${router()} threw: ${messageOf(error).slice(0, 2000)}` };
   }
   const to = edge.routes.get(route as string);
   if (to !== undefined) return { to, route: route as string };
@@ -33,7 +33,7 @@ function chooseRoute(cursor: Cursor, edge: Edge): { to: string; route?: string }
   if (route instanceof Promise) route.catch(() => {});
   const got = typeof route === "string" ? quote(route) : route instanceof Promise ? "a promise" : `a ${typeof route}`;
   const keys = [...edge.routes.keys()].slice(0, 20).join(", ");
-  return { code: "unknown_route", message: `${router} returned ${got}. It must return one of: ${keys}.` };
+  return { code: "unknown_route", message: `${router()} returned ${got}. It must return one of: ${keys}.` };
 }
 
 function startNode(turn: Turn, cursor: Cursor, node: GraphNode): void {

@@ -2,7 +2,7 @@
 import { MilepostError, quote } from "../graph/errors.ts";
 import type { Graph } from "../graph/graph.ts";
 import { isObject, type Json } from "../graph/json.ts";
-import { type Change, entriesOf, fieldOf, isRequired, toChange, toDelta } from "../graph/patch.ts";
+import { type Change, type Delta, entriesOf, fieldOf, isRequired, toChange, toDelta } from "../graph/patch.ts";
 import { BOUNDS, type Bounds } from "../graph/spec.ts";
 import { graphBound } from "./bounds.ts";
 import { lineage, sharedKeys, valueAt } from "./cursors.ts";
@@ -29,6 +29,22 @@ function checkLimits(graph: Graph, limits: Json): Bounds {
   return limits;
 }
 
+/** Whoever may start a run need not be someone who may choose its approvers or lift its budget. */
+function checkInput({ id, spec }: Graph, input: Delta): void {
+  for (const [key, , value] of input) {
+    if (spec.input && !spec.input.includes(key)) {
+      const message = `Graph ${quote(id)} does not take ${quote(key)} as input. It takes: ${spec.input.join(", ") || "none"}.`;
+      throw new MilepostError("unknown_state_field", message);
+    }
+    if (typeof value === "number" && value < 0 && spec.budgets?.some(({ field }) => field === key)) {
+      throw new MilepostError(
+        "invalid_state_value",
+        `Field ${quote(key)} has a budget, so its input cannot be negative.`,
+      );
+    }
+  }
+}
+
 export function begin(
   draft: Draft,
   graph: Graph,
@@ -36,6 +52,7 @@ export function begin(
   request: { input: Json; limits: Json; by: Actor },
 ): void {
   const input = toDelta(graph, request.input);
+  checkInput(graph, input);
   const limits = checkLimits(graph, request.limits);
   draft.add({ t: "begin", origin, shape: graph.hash, limits, steps: 0, tree: rootSnapshot(laneOf(graph)) });
   draft.add({ t: "started", graph: graph.id, shape: graph.hash, input, by: request.by });

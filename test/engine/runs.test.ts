@@ -57,6 +57,16 @@ describe("starting", () => {
   });
 });
 
+test("an input may set only the fields that the graph lists, and cannot lift a budget", async () => {
+  const state = { order: z.string(), approver: z.string().default("finance"), cost: sum() };
+  const graph = (input) => line("g", state, { a: () => {} }, { input, budgets: [{ field: "cost", max: 1 }] });
+  const runtime = open(graph(["order", "cost"]));
+  await refusal(runtime.run("g", { input: { order: "1", approver: "me" } }), "unknown_state_field");
+  await refusal(runtime.run("g", { input: { order: "1", cost: -5 } }), "invalid_state_value");
+  expect((await runtime.run("g", { input: { order: "1" } })).status).toBe("completed");
+  expect(() => graph(["cost"])).toThrow(/"order" has no default/);
+});
+
 describe("state", () => {
   const cycle = { self: undefined };
   cycle.self = cycle;

@@ -46,6 +46,12 @@ describe("approval", () => {
     expect((await reaches(runtime, first.id, "completed")).state.log).toEqual([true, false]);
   });
 
+  test("a field that defaults to yes cannot hold the answer", () => {
+    expect(() => line("g", { ok: z.boolean().default(true) }, { ask: approval({ into: "ok" }) })).toThrow(
+      /defaults to true/,
+    );
+  });
+
   test("with no onTimeout, a timeout fails the run", async () => {
     const runtime = open(approving({ timeoutMs: 20 }));
     const { id } = await runtime.start("g");
