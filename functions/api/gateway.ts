@@ -1,0 +1,77 @@
+/** The API behind API Gateway (HTTP API, payload 2.0). */
+import { type Right, ROUTES, type RouteKey } from "../../shared/api/routes.ts";
+import type { Operations } from "../../shared/engine/operations.ts";
+import type { Observer } from "../../shared/engine/ports.ts";
+import { MilepostError } from "../../shared/graph/errors.ts";
+import type { Reply } from "./call.ts";
+import { base64Size, fits, REPLY_BYTES } from "./fit.ts";
+import { type Authorizer, callerIn, type GatewayAuth } from "./gateway-auth.ts";
+import { checkBodySize } from "./input.ts";
+import { noRoute, problem } from "./problem.ts";
+import { serve } from "./serve.ts";
+
+export interface GatewayOptions {
+  readonly operations: Operations;
+  readonly observer?: Observer;
+  readonly auth: GatewayAuth;
+  /** Told where the API is before each private request, so that links need no configuration. */
+  readonly onPublicUrl?: (url: string) => unknown;
+}
+
+/** `rawPath` is left out on purpose: it arrives decoded, so a public route's can be spelt like a private one's. */
+export interface GatewayEvent {
+  readonly routeKey: string;
+  readonly pathParameters?: Readonly<Record<string, string | undefined>>;
+  readonly rawQueryString?: string;
+  readonly headers?: Readonly<Record<string, string | undefined>>;
+  readonly body?: string;
+  readonly isBase64Encoded?: boolean;
+  readonly requestContext: { readonly domainName: string; readonly authorizer?: Authorizer };
+}
+
+export interface GatewayResult {
+  readonly statusCode: number;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string;
+  readonly isBase64Encoded: boolean;
+}
+
+/** Base64 takes less room than escaping where a body is full of quotes. The gateway decodes it. */
+function resultOf({ status: statusCode, headers, body = "" }: Reply): GatewayResult {
+  const text = body as string;
+  const room = REPLY_BYTES + 100_000;
+  if (fits(text, room)) return { statusCode, headers, body: text, isBase64Encoded: false };
+  if (base64Size(text) <= room)
+    return { statusCode, headers, body: Buffer.from(text).toString("base64"), isBase64Encoded: true };
+  return resultOf(problem(new MilepostError("too_large", "The answer is over Lambda's limit of 6 MB.")));
+}
+
+export function createGatewayHandler(options: GatewayOptions): (event: GatewayEvent) => Promise<GatewayResult> {
+  const { operations, observer, auth, onPublicUrl } = options;
+  return async (event) => {
+    if (!Object.hasOwn(ROUTES, event.routeKey)) return resultOf(noRoute());
+    const key = event.routeKey as RouteKey;
+    const origin = `https://${event.requestContext?.domainName}`;
+    const answer = await serve(key, {
+      operations,
+      observer,
+      params: event.pathParameters ?? {},
+      search: new URLSearchParams(event.rawQueryString),
+      header: (name) => event.headers?.[name],
+      async bytes() {
+        const bytes = Buffer.from(event.body ?? "", event.isBase64Encoded ? "base64" : "utf8");
+        checkBodySize(bytes.length);
+        return bytes;
+      },
+      async caller() {
+        const id = callerIn(auth, event.requestContext?.authorizer, ROUTES[key] as Right);
+        await onPublicUrl?.(origin);
+        return { id, via: "api" };
+      },
+      origin,
+      receivedAt: Date.now(),
+      canStream: false,
+    });
+    return resultOf(key.startsWith("HEAD ") ? { ...answer, body: undefined } : answer);
+  };
+}

@@ -1,0 +1,46 @@
+/** The API on a long-lived server, routed by path. */
+import { Hono } from "hono";
+import { ROUTES, type RouteKey } from "../../shared/api/routes.ts";
+import type { Operations } from "../../shared/engine/operations.ts";
+import type { Observer } from "../../shared/engine/ports.ts";
+import { noRoute } from "./problem.ts";
+import { serve } from "./serve.ts";
+import { Upload } from "./upload.ts";
+
+export interface ApiOptions {
+  readonly operations: Operations;
+  readonly observer?: Observer;
+  /** The name of whoever calls a private route, for the history and for approvers. A `MilepostError` refuses them. */
+  readonly callerOf?: (request: Request) => string | undefined | Promise<string | undefined>;
+}
+
+export function createApi({ operations, observer, callerOf }: ApiOptions): Hono {
+  const app = new Hono();
+  for (const key of Object.keys(ROUTES) as RouteKey[]) {
+    const [method, path] = key.split(" ") as [string, string];
+    // Hono answers HEAD from the GET route.
+    if (method === "HEAD") continue;
+    app.on(method, path.replaceAll(/\{(\w+)\}/g, ":$1"), async ({ req }) => {
+      const { origin, searchParams } = new URL(req.url);
+      const upload = new Upload(req.raw);
+      const answer = await serve(key, {
+        operations,
+        observer,
+        params: req.param(),
+        search: searchParams,
+        header: (name) => req.header(name),
+        bytes: () => upload.bytes(),
+        async caller() {
+          const id = await callerOf?.(req.raw);
+          return id ? { id, via: "api" } : { via: "api" };
+        },
+        origin,
+        receivedAt: Date.now(),
+        canStream: true,
+        signal: req.raw.signal,
+      });
+      return upload.respond(answer);
+    });
+  }
+  return app.notFound(({ req }) => new Upload(req.raw).respond(noRoute()));
+}

@@ -1,0 +1,94 @@
+import { STATUS_CODES } from "node:http";
+import * as z from "zod";
+import { specJsonSchema } from "../graph/spec-schema.ts";
+import { ENDPOINTS, type Endpoint } from "./endpoints.ts";
+import { type ReplyName, replySchemas } from "./reply-schemas.ts";
+import { BODIES } from "./requests.ts";
+import { ROUTES, type RouteKey } from "./routes.ts";
+
+const pointer = (name: string): string => `#/components/schemas/${name}`;
+const named = (name: string): object => ({ schema: { $ref: pointer(name) } });
+const TEXT = { schema: { type: "string" } };
+
+/** What a route takes or gives besides JSON. */
+const ALSO: Partial<Record<RouteKey, { takes?: object; gives: object; headers?: string[] }>> = {
+  "GET /runs/{id}/events": { gives: { "text/event-stream": TEXT }, headers: ["Last-Event-ID"] },
+  "GET /approve/{token}": { gives: { "text/html": TEXT } },
+  "POST /approve/{token}": {
+    takes: { "application/x-www-form-urlencoded": { schema: { type: "object" } } },
+    gives: { "text/html": TEXT },
+  },
+};
+
+function inline(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema);
+  return rest;
+}
+
+function operationOf(key: RouteKey): object {
+  const { name, summary, query, body, replies }: Endpoint = ENDPOINTS[key];
+  const { takes, gives, headers = [] } = ALSO[key] ?? {};
+  const right = ROUTES[key];
+  const replyOf = (status: string, reply: ReplyName | null): object => ({
+    description: STATUS_CODES[status],
+    content: reply ? { "application/json": named(reply), ...gives } : undefined,
+  });
+  return {
+    operationId: name,
+    summary,
+    description: right === "public" ? "Needs only the link." : `Needs the right \`${right}\`.`,
+    security: right === "public" ? [] : undefined,
+    parameters: [
+      ...Array.from(key.matchAll(/\{(\w+)\}/g), ([, name]) => ({ name, in: "path", required: true, ...TEXT })),
+      ...Object.entries((query && inline(query).properties) ?? {}).map(([name, schema]) => ({
+        name,
+        in: "query",
+        schema,
+      })),
+      ...headers.map((name) => ({ name, in: "header", ...TEXT })),
+    ],
+    requestBody: body && {
+      required: body === BODIES.spec || !body.safeParse({}).success,
+      content: { "application/json": body === BODIES.spec ? named("Spec") : { schema: inline(body) }, ...takes },
+    },
+    responses: {
+      ...Object.fromEntries(Object.entries(replies).map(([status, reply]) => [status, replyOf(status, reply)])),
+      default: { description: "A refusal", content: { "application/problem+json": named("Problem") } },
+    },
+  };
+}
+
+function components(): Record<string, object> {
+  const registry = z.registry<{ id: string }>();
+  for (const [id, schema] of Object.entries(replySchemas())) registry.add(schema, { id });
+  const { schemas } = z.toJSONSchema(registry, { uri: pointer, io: "input" });
+  const all = Object.entries({ ...schemas, Spec: specJsonSchema() });
+  return Object.fromEntries(all.map(([id, { $schema: _, $id: __, ...schema }]) => [id, schema]));
+}
+
+/** OpenAPI 3.1, from the schemas that validate the routes. */
+export function openApiDocument(serverUrl: string): object {
+  const paths: Record<string, object> = {};
+  for (const key of Object.keys(ROUTES) as RouteKey[]) {
+    const [method, path] = key.split(" ") as [string, string];
+    paths[path] = { ...paths[path], [method.toLowerCase()]: operationOf(key) };
+  }
+  return {
+    openapi: "3.1.0",
+    info: {
+      title: "Milepost",
+      version: "1",
+      description: "Start, follow and answer the runs of durable state graphs.",
+    },
+    servers: [{ url: serverUrl }],
+    security: [{ iam: [] }, { jwt: [] }],
+    paths,
+    components: {
+      schemas: components(),
+      securitySchemes: {
+        iam: { type: "apiKey", in: "header", name: "Authorization", description: "AWS Signature 4, for execute-api." },
+        jwt: { type: "http", scheme: "bearer", bearerFormat: "JWT" },
+      },
+    },
+  };
+}

@@ -1,0 +1,79 @@
+/** The answers, for the OpenAPI document. Nothing is checked against them at run time. */
+import * as z from "zod";
+import { ERROR_STATUS } from "../graph/errors.ts";
+import { STATUSES } from "../run/views.ts";
+
+export type ReplyName = keyof ReturnType<typeof replySchemas>;
+
+export function replySchemas() {
+  const text = z.string();
+  const time = z.string().meta({ format: "date-time" });
+  const object = z.looseObject({});
+  const cursor = text.describe("Absent on the last page.").optional();
+  const fullUrl = text.describe("Where the whole item is, when its large members had to be left out.").optional();
+  const error = z.object({ code: text, message: text, node: text.optional(), path: text.optional() });
+  const Interrupt = z.object({
+    id: text,
+    kind: z.enum(["interrupt", "approval", "budget"]),
+    node: text,
+    path: text.describe("The subgraph or branch.").optional(),
+    reason: z.unknown().describe("What the person is shown.").optional(),
+    answer: object.describe("The JSON Schema of the answer.").optional(),
+    approvers: z.array(text).optional(),
+    createdAt: time,
+    expiresAt: time.optional(),
+    fullUrl,
+  });
+  const RunSummary = z.object({ id: text, graph: text, status: z.enum(STATUSES), createdAt: time, updatedAt: time });
+  const Event = z.looseObject({ sequence: z.int(), type: text, at: time, fullUrl });
+  const Graph = z.object({ id: text, shape: text.describe("The hash of the graph's shape.") });
+  return {
+    Interrupt,
+    RunSummary,
+    Event,
+    Graph,
+    Run: RunSummary.extend({
+      shape: text,
+      next: z.array(text),
+      state: object.optional(),
+      stateUrl: text.describe("In place of a `state` too large for one reply.").optional(),
+      steps: z.int(),
+      visits: z.record(text, z.int()),
+      interrupts: z.array(Interrupt),
+      interruptsOmitted: z.int().describe("How many open interrupts did not fit. The inbox lists them.").optional(),
+      signals: z.array(text).describe("The signals that the run waits for.").optional(),
+      wakesAt: time.optional(),
+      error: error.optional(),
+      undoError: error.optional(),
+      forkedFrom: z.object({ runId: text, step: z.int() }).optional(),
+    }),
+    RunPage: z.object({ runs: z.array(RunSummary), cursor }),
+    InboxPage: z.object({ items: z.array(Interrupt.extend({ runId: text, graph: text })), cursor }),
+    EventPage: z.object({ events: z.array(Event), next: z.int().describe("The next page's `after`.").optional() }),
+    State: z.union([
+      object,
+      z.object({ step: z.int(), state: object, path: text.optional(), scope: object.optional() }),
+    ]),
+    GraphList: z.object({ graphs: z.array(Graph) }),
+    Shape: z.object({
+      root: text,
+      graphs: z.record(text, z.object({ spec: object, subgraphs: z.record(text, text) })),
+    }),
+    Link: z.object({ url: text, expiresAt: time }),
+    LinkView: z.object({
+      status: z.enum(["open", "answered", "expired", "cancelled"]),
+      approver: text.optional(),
+      interrupt: Interrupt.optional(),
+    }),
+    Accepted: z.object({ accepted: z.literal(true) }),
+    Copy: z.object({ url: text.describe("A short-lived address of an answer too large for one reply.") }),
+    Document: object.extend({}),
+    Problem: z.object({
+      title: text,
+      status: z.int(),
+      code: z.enum(Object.keys(ERROR_STATUS)),
+      detail: text,
+      issues: z.array(z.object({ code: text, path: text, message: text })).optional(),
+    }),
+  };
+}
