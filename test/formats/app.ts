@@ -1,0 +1,37 @@
+import { append, approval, defineGraph, interrupt, map, route, signal, sleep, sum } from "milepost";
+import * as z from "zod";
+
+const state = {
+  log: append(z.unknown()),
+  count: sum(),
+  items: z.array(z.number()).default([]),
+  text: z.string().default(""),
+  ok: z.boolean().default(false),
+};
+
+const single = (id, node, rest = {}) =>
+  defineGraph(id, {
+    state,
+    nodes: { node, last: (_, ctx) => ({ log: [ctx.resume ?? "last"] }) },
+    edges: { start: "node", node: "last", last: "end", ...rest.edges },
+    limits: rest.limits,
+  });
+
+/** One graph for each kind of stored run. Stored runs depend on these ids and names, so only ever add to them. */
+export const graphs = [
+  single("paused", () => interrupt("why?", { count: 2 })),
+  single("approval", approval({ into: "ok", approvers: ["lead"] })),
+  single("sleeping", sleep(86_400_000)),
+  single("signalled", signal("go", { into: "text" })),
+  single(
+    "mid-map",
+    map({ over: "items", run: (_, { item }) => (item === 2 ? interrupt("two?", { log: [2] }) : { log: [item] }) }),
+  ),
+  single("offloaded", () => interrupt("large", { text: "承".repeat(22_000) })),
+  single("snapshot", ({ count }) => (count < 299 ? { count: 1 } : interrupt("long", { count: 1 })), {
+    edges: { node: route(({ count }) => (count < 300 ? "on" : "off"), { on: "node", off: "last" }) },
+    limits: { maxSteps: 400, maxVisitsPerNode: 400 },
+  }),
+  single("finished", (_, ctx) => ctx.emit("chunk")),
+  single("failed", ({ ok }) => (ok ? {} : Promise.reject("no"))),
+];

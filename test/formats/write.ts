@@ -1,0 +1,27 @@
+/** Records a table of runs in the present format: `npx tsx test/formats/write.ts`. A released format's file never changes. */
+import { writeFileSync } from "node:fs";
+import { DynamoDBClient, paginateScan } from "@aws-sdk/client-dynamodb";
+import { createRuntime } from "milepost";
+import { FORMAT } from "../../shared/run/facts.ts";
+import { startDynalite } from "../support/dynalite.ts";
+import { graphs } from "./app.ts";
+
+const dynalite = await startDynalite();
+const runtime = createRuntime({ graphs, store: dynalite.store({ table: "runs" }) });
+const runs = [];
+for (const { id } of graphs) runs.push(await runtime.run(id, { runId: id, input: { items: [1, 2, 3] } }));
+const { url } = await runtime.createLink("approval", { interruptId: runs[1].interrupts[0].id });
+const expected = await Promise.all(
+  runs.map(async ({ id }) => ({ run: await runtime.get(id), events: (await runtime.history(id)).length })),
+);
+await runtime.close();
+
+const lines = [JSON.stringify({ writtenAt: Date.now(), token: url.split("/").at(-1), expected })];
+for await (const { Items } of paginateScan(
+  { client: new DynamoDBClient(dynalite.clientConfig) },
+  { TableName: "runs" },
+)) {
+  lines.push(...Items.map((item) => JSON.stringify(item)));
+}
+writeFileSync(new URL(`format-${FORMAT}.jsonl`, import.meta.url), `${lines.join("\n")}\n`, { flag: "wx" });
+await dynalite.close();
