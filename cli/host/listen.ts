@@ -2,8 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { problem, refusalFor } from "../../functions/api/problems.ts";
-import type { Observer } from "../../shared/engine/ports.ts";
+import { problemResponse } from "../../functions/api/problem.ts";
 import { MilepostError, messageOf } from "../../shared/graph/errors.ts";
 import { checkLocal } from "./guard.ts";
 
@@ -16,11 +15,6 @@ function refusal(port: number, cause: NodeJS.ErrnoException): MilepostError {
   const reason =
     cause.code === "EADDRINUSE" ? "is in use by another program" : `cannot be opened (${messageOf(cause)})`;
   return new MilepostError("unavailable", `Port ${port} ${reason}. Choose another with --port.`, { cause });
-}
-
-export function problemResponse(error: unknown, observer?: Observer): Response {
-  const { body, ...head } = problem(refusalFor(error, "local", observer));
-  return new Response(body, head);
 }
 
 /** Serves this machine only. Port 0 picks a free one. */

@@ -53,6 +53,10 @@ function sampleOf(given: unknown, fallbackType = "string"): Json {
   );
 }
 
+/** The schema of an `append` field describes one item. */
+const hasExample = ({ reducer, schema }: Field): boolean =>
+  reducer === "replace" && isObject(schema) && "examples" in schema;
+
 function accepts({ key, validate }: Field, value: Json): boolean {
   try {
     validate?.(value, key);
@@ -62,10 +66,10 @@ function accepts({ key, validate }: Field, value: Json): boolean {
   }
 }
 
-/** A value for each required field, and the fields whose rules that value does not meet, such as a pattern. */
+/** A value for each field that is required or has an example, and the fields whose rules that value does not meet, such as a pattern. */
 export function sampleInput(graph: Graph): { input: JsonObject; unmet: string[] } {
   const samples = [...graph.fields.values()]
-    .filter((field) => field.default === undefined && !field.optional)
+    .filter((field) => (field.default === undefined && !field.optional) || hasExample(field))
     .map((field) => ({ field, value: sampleOf(field.schema, TYPES.get(field.type) ?? field.type) }));
   return {
     input: Object.fromEntries(samples.map(({ field, value }) => [field.key, value])),
