@@ -14,7 +14,9 @@ async function restore(format, table, change = (item) => item) {
   const lines = readFileSync(new URL(`format-${format}.jsonl`, import.meta.url), "utf8")
     .trim()
     .split("\n");
-  const [header, ...items] = lines.map((line) => JSON.parse(line));
+  const [header, ...items] = lines.map((line) =>
+    JSON.parse(line, (key, value) => (key === "B" ? Buffer.from(value, "base64") : value)),
+  );
   const client = new DynamoDBClient(dynalite.clientConfig);
   await ensureTable(client, table);
   for (const item of items) await client.send(new PutItemCommand({ TableName: table, Item: change(item) }));

@@ -21,7 +21,11 @@ for await (const { Items } of paginateScan(
   { client: new DynamoDBClient(dynalite.clientConfig) },
   { TableName: "runs" },
 )) {
-  lines.push(...Items.map((item) => JSON.stringify(item)));
+  lines.push(
+    ...Items.map((item) =>
+      JSON.stringify(item, (key, value) => (key === "B" ? Buffer.from(value).toString("base64") : value)),
+    ),
+  );
 }
 writeFileSync(new URL(`format-${FORMAT}.jsonl`, import.meta.url), `${lines.join("\n")}\n`, { flag: "wx" });
 await dynalite.close();
