@@ -1,1 +1,2 @@
+export { type ConsoleOptions, serveConsole } from "./proxy.ts";
 export { consoleRoutes } from "./routes.ts";
