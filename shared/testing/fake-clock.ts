@@ -53,12 +53,6 @@ export class FakeClock implements Clock {
     return timer !== undefined;
   }
 
-  /** Fires each timer up to `limit`, once nothing else can run. It stops early when `done` says so. */
-  async runUntil(limit: number, done?: () => boolean): Promise<void> {
-    do await quiet();
-    while (!done?.() && this.tick(limit));
-  }
-
   /** How many timers are due after `at`. */
   #rank(at: number): number {
     let [low, high] = [0, this.#timers.length];

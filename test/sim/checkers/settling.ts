@@ -1,0 +1,58 @@
+/** Where a schedule must end up once its faults have stopped. */
+import { chunksOf, folderOf, journalOf } from "../../../shared/engine/slots.ts";
+import type { Life } from "../ledger.ts";
+import type { Told } from "../requests.ts";
+import type { Checker, Scene } from "../scene.ts";
+import { kept, reader } from "./reading.ts";
+
+export async function dueRuns({ ledger }: Pick<Scene, "ledger">): Promise<string[]> {
+  const due = [];
+  for await (const runId of ledger.store.heads.due(Number.MAX_SAFE_INTEGER)) due.push(runId);
+  return due;
+}
+
+export const settling: Checker = (scene) => async () => {
+  const { world, ignored } = scene;
+  const guarantee = "no run is stranded";
+  for (const life of kept(scene)) {
+    const { status, interrupts, signals, wakesAt } = await reader(scene).get(life.runId);
+    const isIgnored = status === "paused" && interrupts.every(({ id }) => ignored.has(id)) && !signals && !wakesAt;
+    world.count(`ended ${status}`);
+    world.require(
+      life.ending ? status === life.ending.status : isIgnored,
+      guarantee,
+      () => `${life.runId} is left ${status}`,
+    );
+  }
+  const due = await dueRuns(scene);
+  world.require(
+    due.length === 0 && world.busy === 0,
+    guarantee,
+    () => `Still due: [${due}]. Still at work: ${world.busy}`,
+  );
+};
+
+export const erasure: Checker = ({ world, ledger }) => {
+  const guarantee = "an erased run leaves nothing";
+  world.on("told delete", (life: Life, { refusal }: Told) => {
+    const isTrue = refusal === "run_not_finished" ? life.erased || life.all("redrive").length > 0 : life.erased;
+    world.require(isTrue, guarantee, () => `The delete of ${life.runId} got ${refusal}`);
+  });
+  return async () => {
+    const { logs, heads, blobs, records } = ledger.store;
+    for (const life of ledger.lives.filter((each) => each.erased && ledger.latest(each.runId) === each)) {
+      const { runId } = life;
+      const blobKeys = [...ledger.blobs.keys()].filter((key) => key.startsWith(folderOf(runId)));
+      const linkKeys = [...ledger.records].filter(([, value]) => value === runId).map(([key]) => key);
+      const remains = {
+        journal: await logs.last(journalOf(runId)),
+        chunks: await logs.last(chunksOf(runId)),
+        head: await heads.get(runId),
+        blob: (await Promise.all(blobKeys.map(blobs.get))).some(Boolean),
+        link: (await Promise.all(linkKeys.map(records.get))).some(Boolean),
+      };
+      const left = Object.keys(remains).filter((key) => remains[key]);
+      world.require(left.length === 0, guarantee, () => `${runId} leaves: ${left}`);
+    }
+  };
+};

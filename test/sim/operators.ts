@@ -1,0 +1,116 @@
+/** Those who start, watch, cancel, redrive, fork and delete runs. */
+import type { Bounds } from "../../shared/graph/spec.ts";
+import type { Life, Stored } from "./ledger.ts";
+import { deliver, insist } from "./requests.ts";
+import type { Scene } from "./scene.ts";
+import { baseName, GRAPH, SUBMITTED_GRAPH } from "./versions.ts";
+
+const by = { via: "api" } as const;
+/** What a start gets while a deploy that fits nothing is out, or while its id is being erased. */
+const NOT_YET = ["unknown_graph", "missing_state_field", "run_exists"];
+const MOST_LIVES = 5;
+
+async function start(scene: Scene, runId: string): Promise<void> {
+  const { world, program } = scene;
+  const { chance, pick, between, span } = world.dice;
+  const lower: Bounds[] = [
+    { maxSteps: between(1, 6) },
+    { maxVisitsPerNode: between(1, 2) },
+    { timeLimitMs: span(8000) },
+  ];
+  const request = { runId, limits: chance(0.25) ? pick(lower) : undefined };
+  const submits = program.submitted && chance(0.7);
+  const triggered = !submits && chance(0.25);
+  if (submits) await insist(scene, "submit", ({ operations }) => operations.submitGraph(scene.spec));
+  const send = async (): Promise<void> => {
+    const told = await insist<unknown>(
+      scene,
+      `start ${runId}`,
+      (served) =>
+        triggered
+          ? deliver(served, runId, request)
+          : served.operations.start(submits ? SUBMITTED_GRAPH : GRAPH, request, by),
+      NOT_YET,
+    );
+    world.count(triggered ? "triggered" : submits ? "submitted" : "started");
+    world.emit("told start", runId, told);
+  };
+  if (chance(0.3)) world.spawn(span(triggered ? 20_000 : 100), send);
+  await send();
+}
+
+async function cancel(scene: Scene, life: Life): Promise<void> {
+  const force = scene.world.dice.chance(0.2);
+  const told = await insist(scene, `cancel ${life.runId}`, ({ operations }) =>
+    operations.cancel(life.runId, { force }, by),
+  );
+  scene.world.emit("told cancel", life, told);
+}
+
+/** Reads the stream in short connections, each going on from the last. */
+async function watch(scene: Scene, life: Life): Promise<void> {
+  const { world } = scene;
+  const position = { after: 0, afterChunk: 0 };
+  for (let connections = 0; connections < 3 && !life.erased; connections++) {
+    await insist(scene, `stream ${life.runId}`, async ({ operations }) => {
+      const leave = new AbortController();
+      world.clock.after(world.dice.span(2000), () => leave.abort());
+      for await (const item of operations.stream(life.runId, { ...position, signal: leave.signal })) {
+        if (life.erased) return;
+        world.emit("streamed", life, item);
+        if (item.type === "chunk") position.afterChunk = item.number;
+        else position.after = item.sequence;
+      }
+    });
+    await world.sleep(world.dice.span(20_000));
+  }
+}
+
+async function fork(scene: Scene, life: Life): Promise<void> {
+  const { world, program } = scene;
+  const isStep = ({ node, delta }): boolean =>
+    delta && node !== "undo" && ["step", "map"].includes(program.nodes.get(baseName(node))?.kind as string);
+  const step = world.dice.pick(life.all("done", isStep))?.step;
+  if (step === undefined) return;
+  const request = { step, runId: `${life.runId}.fork${life.seq}` };
+  const send = ({ operations }) =>
+    life.erased ? Promise.resolve(undefined) : operations.fork(life.runId, request, by);
+  const told = await insist(scene, `fork ${life.runId}`, send);
+  if (!told.value) return;
+  world.count("forked");
+  world.emit("told start", request.runId, told);
+}
+
+async function erase(scene: Scene, life: Life): Promise<void> {
+  const { world, ledger } = scene;
+  const told = await insist(scene, `delete ${life.runId}`, ({ operations }) => operations.delete(life.runId, by));
+  world.emit("told delete", life, told);
+  const reuses = !life.origin.forkedFrom && !scene.program.submitted && ledger.lives.length < MOST_LIVES;
+  if (told.refusal || !reuses || world.dice.chance(0.5)) return;
+  world.count("id used again");
+  await start(scene, life.runId);
+}
+
+export function operate(scene: Scene, runs: number): void {
+  const { world, ledger } = scene;
+  const { chance, span } = world.dice;
+  for (let index = 0; index < runs; index++) world.spawn(span(10_000), () => start(scene, `run-${index}`));
+
+  world.on("started", (life: Life) => {
+    if (chance(0.12)) world.spawn(span(60_000), () => cancel(scene, life));
+    if (chance(0.15)) world.spawn(span(1000), () => watch(scene, life));
+  });
+  // A cancel is most telling just as something else happens.
+  for (const moment of ["wait", "answer", "undo", "block"])
+    world.on(moment, (life: Life) => chance(0.03) && world.spawn(span(300), () => cancel(scene, life)));
+
+  world.on("end", (life: Life, { ending }: Extract<Stored, { t: "end" }>) => {
+    if (ending.status === "failed" && !life.undoing && life.all("redrive").length < 2 && chance(0.7)) {
+      const send = ({ operations }) => operations.redrive(life.runId, { patch: { mended: true } }, by);
+      world.spawn(span(5000), () => insist(scene, `redrive ${life.runId}`, send));
+    }
+    if (!life.origin.forkedFrom && ledger.lives.length < MOST_LIVES && chance(0.12))
+      world.spawn(span(3000), () => fork(scene, life));
+    if (chance(0.15)) world.spawn(span(60_000), () => erase(scene, life));
+  });
+}

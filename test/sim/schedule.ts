@@ -1,0 +1,109 @@
+/** One schedule: a program, a shape, a mix of faults and some deploys, all from one seed. */
+import { memoryStore } from "../../shared/adapters/memory.ts";
+import type { Store } from "../../shared/engine/ports.ts";
+import { answerInterrupts, sendSignals } from "./answerers.ts";
+import { CHECKERS } from "./checkers/index.ts";
+import { dueRuns } from "./checkers/settling.ts";
+import { Cloud } from "./cloud.ts";
+import type { Release } from "./deployment.ts";
+import { account } from "./lambda.ts";
+import { Ledger } from "./ledger.ts";
+import { Local } from "./local.ts";
+import { operate } from "./operators.ts";
+import { generateProgram } from "./program.ts";
+import type { Scene } from "./scene.ts";
+import { install } from "./user-code.ts";
+import { type Releases, releasesOf, VERSIONS, type Version } from "./versions.ts";
+import { FAULTS, type Violation, World } from "./world.ts";
+
+export interface ScheduleOptions {
+  readonly trace?: (line: string) => void;
+  /** Breaks the store under the engine, to show that the checkers notice. */
+  readonly sabotage?: (store: Store) => Store;
+}
+
+export interface Outcome {
+  readonly seed: number;
+  readonly violations: readonly Violation[];
+  readonly counts: Readonly<Record<string, number>>;
+  readonly digest: number;
+}
+
+/** Compiling costs more than a schedule, so neighbouring seeds share a program. */
+export const SEEDS_PER_PROGRAM = 8;
+/** After the last fault: far beyond every timer, lease and backoff. */
+const SETTLE_MS = 4 * 60 * 60_000;
+
+let compiled: { number: number; releases: Releases } | undefined;
+
+function releasesFor(seed: number): Releases {
+  const number = Math.floor(seed / SEEDS_PER_PROGRAM);
+  if (compiled?.number !== number) compiled = { number, releases: releasesOf(generateProgram(number)) };
+  return compiled.releases;
+}
+
+/** Each schedule has only some of the faults: with all at once, the common ones would hide the rare. */
+function chooseFaults(world: World): void {
+  const { chance, pick } = world.dice;
+  const share = pick([0.15, 0.4, 0.4, 0.8]);
+  const strength = pick([0.3, 1, 1, 2]);
+  for (const [fault, rate] of Object.entries(FAULTS))
+    if (chance(share)) world.rates[fault] = Math.min(0.8, rate * strength);
+}
+
+function planDeploys({ world, deployment, app }: Scene, faultyMs: number): void {
+  const { chance, pick, span, between } = world.dice;
+  const retentionMs = chance(0.1) ? pick([1000, 100_000]) : undefined;
+  const release =
+    (version: Version): Release =>
+    (process) => ({ ...install(world, process, app(version)), retentionMs });
+  deployment.deploy(release("first"), 0);
+  if (!chance(0.3)) return;
+  const versions = Array.from({ length: between(1, 3) }, () => pick<Version>([...VERSIONS, "migrating"]));
+  const deploy = (version: Version): void => {
+    world.count("deployed");
+    world.note("deploy", version);
+    deployment.deploy(release(version), 20_000);
+  };
+  for (const version of versions) world.spawn(span(faultyMs), () => deploy(version));
+  world.spawn(faultyMs, () => deploy(versions.includes("migrating") ? "migrating" : pick(["first", "compatible"])));
+}
+
+export async function runSchedule(
+  seed: number,
+  { trace, sabotage = (store) => store }: ScheduleOptions = {},
+): Promise<Outcome> {
+  const world = new World(seed, trace);
+  const { chance, pick, between } = world.dice;
+  const releases = releasesFor(seed);
+  const ledger = new Ledger(world, sabotage(memoryStore()));
+  chooseFaults(world);
+  world.note("setup", "faults", () => world.rates);
+  for (const block of releases.program.blocks) world.note("setup", "block", () => block);
+  const isLocal = chance(0.2);
+  world.count(isLocal ? "local" : "cloud");
+  const deployment = isLocal
+    ? new Local(world, ledger.store, between(1, 2))
+    : new Cloud(world, ledger.store, pick([105_000, 900_000]), account(pick([4, 100, 100])));
+  const scene: Scene = { ...releases, world, ledger, deployment, ignored: new Set() };
+  const finalChecks = CHECKERS.map((checker) => checker(scene));
+  const faultyMs = pick([20_000, 120_000, 600_000]);
+  planDeploys(scene, faultyMs);
+  operate(scene, pick([1, 1, 1, 2]));
+  answerInterrupts(scene);
+  sendSignals(scene);
+
+  const healedAt = world.now + faultyMs;
+  world.clock.after(faultyMs, () => {
+    world.rates = {};
+  });
+  while (world.violations.length === 0 && world.now < healedAt + SETTLE_MS) {
+    await world.runUntil(world.now + 30_000);
+    if (world.busy === 0 && (await dueRuns(scene)).length === 0) break;
+  }
+  for (const check of finalChecks) {
+    if (world.violations.length > 0) break;
+    await Promise.resolve(check?.()).catch((error) => world.require(false, "a run stays readable", () => error.stack));
+  }
+  return { seed, violations: world.violations, counts: world.counts, digest: world.digest };
+}

@@ -1,0 +1,66 @@
+/** The handlers and the notify hook. They tell the checkers all that they see. */
+import type { App } from "../../shared/engine/app.ts";
+import { pause } from "../../shared/engine/clock.ts";
+import { interrupt, type LooseState, type NodeContext, reset } from "../../shared/graph/handler.ts";
+import { swapHandlers } from "../../shared/testing/swap.ts";
+import type { Process } from "./process.ts";
+import type { Step } from "./program.ts";
+import type { Role } from "./versions.ts";
+import type { World } from "./world.ts";
+
+/** Too large for one item. */
+const PADDING = "x".repeat(66_000);
+export const CHUNKS = 3;
+
+export interface Call extends Role {
+  readonly state: LooseState;
+  readonly ctx: NodeContext;
+  /** The hash of the graph that the calling process holds. */
+  readonly shape: string | undefined;
+  outcome?: "returned" | "threw";
+}
+
+/** What a step appends to the log: its name, and what it was given. */
+export const lineOf = (step: Step, item: unknown, lines: number, given: unknown): string =>
+  `${step.name} item=${item} lines=${lines} given=${given ?? ""}`;
+
+function resultOf(call: Call): unknown {
+  const { step, state, ctx, version, counts } = call;
+  const { doom, flaky = 0 } = step;
+  call.outcome = "threw";
+  if (doom === "throws" || (doom === "unmended" && !state.mended) || ctx.attempt <= flaky) throw new Error("Planned.");
+  const key = version === "migrating" ? "notes" : "log";
+  const lines = [lineOf(step, ctx.item, state[key].length, step.reads ? state[step.reads] : ctx.resume)];
+  const patch = { [key]: step.resets ? reset(lines) : lines, cost: 1, padding: step.large ? PADDING : undefined };
+  if (counts) patch[counts] = 1;
+  call.outcome = "returned";
+  return step.asks ? interrupt("Go on?", patch) : patch;
+}
+
+export function install(world: World, process: Process, app: App): App {
+  async function work(call: Call): Promise<unknown> {
+    const { step, ctx } = call;
+    if (step.doom === "kills") {
+      world.count("killed by a node");
+      process.clock.after(step.ms, () => process.crash());
+    }
+    if (step.doom === "kills" || step.doom === "hangs") await new Promise(() => {});
+    for (let chunk = 0; chunk < (step.emits ? CHUNKS : 1); chunk++) {
+      if (step.emits) ctx.emit(chunk);
+      await pause(process.clock, step.ms / CHUNKS);
+    }
+    world.emit("worked", call);
+    return resultOf(call);
+  }
+
+  const swapped = swapHandlers(app, {}, (roleOf) => (state, ctx) => {
+    const call: Call = { ...(roleOf(state, ctx) as Role), state, ctx, shape: app.graphs[0]?.hash };
+    world.note(process.name, "runs", () => [ctx.runId, ctx.node, ctx.step, ctx.attempt]);
+    world.emit("call", call);
+    return call.step.ms || call.step.doom || call.step.emits ? work(call) : resultOf(call);
+  });
+  return {
+    ...swapped,
+    notify: (notice) => process.call("publish", async () => world.emit("notice", notice), notice.id),
+  };
+}
