@@ -17,7 +17,7 @@ const line = (text: string, most: number): string => shorten(text, most).replace
 
 /** A notice as plain text. Whoever sends it must escape it. */
 export function wordingOf({ interrupt, reminder }: Notice): Wording {
-  const { question, details } = interrupt.reason as { question: string; details: Record<string, unknown> };
+  const { question, details } = interrupt.reason;
   return {
     title: `${reminder > 0 ? "Reminder: " : ""}${line(question, 150)}`,
     details: Object.entries(details).map(([name, value]) => [

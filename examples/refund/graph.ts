@@ -1,4 +1,4 @@
-import { action, append, approval, defineGraph, reset, route } from "milepost";
+import { action, append, approval, defineGraph, route } from "milepost";
 import * as z from "zod";
 import { oldestOpenReturn, payOut, returnedItems } from "./shop.ts";
 
@@ -51,9 +51,9 @@ export const refund = defineGraph("refund", {
     outcome: z.enum(["paid", "declined", "nothing owed", "lapsed"]).optional(),
     payment: z.string().optional(),
   },
+  input: ["order"],
   nodes: {
-    // An input may set any field, so what decides the payment starts afresh here.
-    open: async ({ order }) => ({ order: order || (await oldestOpenReturn()), amount: 0, items: reset([]) }),
+    open: async ({ order }) => ({ order: order || (await oldestOpenReturn()) }),
     price: pricing,
     review: approval({
       question: "Refund this order?",

@@ -35,6 +35,7 @@ export function researchAgent({ model, tools, budget = 50_000 }: ResearchOptions
       tokens: sum(),
       accepted: z.boolean().optional(),
     },
+    input: ["question"],
     nodes: {
       plan: action(async ({ question, objection }, { signal }) => {
         const user = `Question: ${question}${objection && `\nObjection: ${objection}`}`;

@@ -26,6 +26,7 @@ export const orderSaga = (services: Services) =>
       shipment: z.object({ tracking: z.string().min(1) }).optional(),
       log: append(z.string()),
     },
+    input: ["sku", "amount"],
     nodes: {
       reserve: action(async ({ sku }, ctx) => {
         await services.reserve(ctx.runId, sku, ctx.signal);

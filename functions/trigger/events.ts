@@ -4,7 +4,6 @@
  * | Source                        | Arrives as                              | Named by           |
  * | ----------------------------- | --------------------------------------- | ------------------ |
  * | A rule, by pattern or by time | an `Envelope`, from `ruleInputTemplate` | `trigger`          |
- * | EventBridge Scheduler         | an `Envelope`, from `schedulerInput`    | `trigger`          |
  * | SQS                           | Lambda's batch                          | a `TriggerBinding` |
  * | S3                            | an `s3:ObjectCreated:*` notification    | a `TriggerBinding` |
  * | Another function              | an `Invocation`                         |                    |
@@ -25,18 +24,6 @@ export interface Envelope {
 /** The `InputTemplate` of a rule's target. It needs no input paths. `<aws.events.event>` would leave out the detail. */
 export const ruleInputTemplate = (trigger: string): string =>
   `{"trigger":${JSON.stringify(trigger)},"event":<aws.events.event.json>}`;
-
-/** The `Input` of a Scheduler target. The execution id is left out, as it changes with each attempt. */
-export const schedulerInput = (trigger: string): string =>
-  JSON.stringify({
-    trigger,
-    event: {
-      source: "aws.scheduler",
-      "detail-type": "Scheduled Event",
-      time: "<aws.scheduler.scheduled-time>",
-      resources: ["<aws.scheduler.schedule-arn>"],
-    },
-  });
 
 /** Names the trigger for a source that cannot carry a name. S3 refuses filters that overlap, so one binding matches. */
 export type TriggerBinding =

@@ -28,9 +28,9 @@ test.each([[{}], [{ order: "any" }]])("%j is priced over two pages, reviewed by 
   });
 });
 
-test("an input cannot set the amount or approve itself, and a no pays nothing", async () => {
-  const { run, answer } = await refundOf({ order: "A-1001", amount: 900, items: ["Gold"], approved: true });
-  expect(run).toMatchObject({ status: "paused", state: { amount: 143.5, items: { length: 2 } } });
+test("an input cannot set the amount, and a no pays nothing", async () => {
+  await expect(refundOf({ order: "A-1001", amount: 900 })).rejects.toThrow(/amount/);
+  const { answer } = await refundOf({ order: "A-1001" });
   const { state } = await answer(false);
   expect([state.outcome, state.payment]).toEqual(["declined", undefined]);
 });

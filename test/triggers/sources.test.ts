@@ -3,7 +3,7 @@ import { onEvent, onMessage, onSchedule, onUpload } from "milepost";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import tick from "../../examples/refund/events/schedule.json" with { type: "json" };
-import { ruleInputTemplate, schedulerInput } from "../../functions/trigger/index.ts";
+import { ruleInputTemplate } from "../../functions/trigger/index.ts";
 import { batch, busEvent, cart, job, message, QUEUE, setUp, upload } from "./fixtures.ts";
 
 const random = () => ({ input: { name: randomUUID() } });
@@ -33,7 +33,7 @@ describe.each([
   });
 });
 
-test("the inputs of a rule and of Scheduler name their trigger once AWS has filled them in", async () => {
+test("a rule's input template names its trigger once the event is filled in", async () => {
   const { handle, names } = setUp({
     rule: onEvent(job, ({ detail, detailType }) => ({ input: { name: `${detailType} ${detail.n}` } }), {
       detail: z.object({ n: z.coerce.number() }),
@@ -43,7 +43,7 @@ test("the inputs of a rule and of Scheduler name their trigger once AWS has fill
   });
   const event = JSON.stringify(busEvent("a", { n: "07" }));
   await handle(JSON.parse(ruleInputTemplate("rule").replace("<aws.events.event.json>", event)));
-  await handle(JSON.parse(schedulerInput("nightly").replace("<aws.scheduler.scheduled-time>", tick.time)));
+  await handle(JSON.parse(ruleInputTemplate("nightly").replace("<aws.events.event.json>", JSON.stringify(tick))));
   expect(await names()).toEqual([tick.time, "Return Received 7"]);
 });
 
