@@ -70,8 +70,8 @@ function filesOf(source: Source, kind: Kind): OutputFile[] {
   const program = `${setUp}
 import { createHandler } from ${literal(ownFile(`functions/lambda/${kind}`))};
 export const handler = await createHandler(${argument});`;
-  // Split, so that a client which loads at first use is not even parsed before.
-  const files = build(source, { ...entry(app, program), entryNames: "index", splitting: true });
+  // One file: with splitting, a dynamic import of a CommonJS package would lose its named exports.
+  const files = build(source, { ...entry(app, program), entryNames: "index" });
   return kind === "node" ? [...files, ...build(source, { ...workerOptions(app), entryNames: "worker" })] : files;
 }
 

@@ -1,0 +1,24 @@
+import { Duration, RemovalPolicy, type Stack } from "aws-cdk-lib";
+import { SnsAction } from "aws-cdk-lib/aws-cloudwatch-actions";
+import { Vpc } from "aws-cdk-lib/aws-ec2";
+import { EventBus } from "aws-cdk-lib/aws-events";
+import { Key } from "aws-cdk-lib/aws-kms";
+import { RetentionDays } from "aws-cdk-lib/aws-logs";
+import { Topic } from "aws-cdk-lib/aws-sns";
+import { addWorkflows } from "../rehearsal/stack.ts";
+
+/** With nearly every prop away from its default. */
+export const addEverything = (stack: Stack) =>
+  addWorkflows(stack, {
+    nodeFunction: { environment: { STAGE: "live" }, memorySize: 2048, reservedConcurrentExecutions: 50 },
+    functions: { vault: { vpc: new Vpc(stack, "Vpc", { maxAzs: 1 }), timeout: Duration.minutes(6) } },
+    jwt: { issuer: "https://id.example.com", audience: ["app"], identityClaim: "email", scopes: { admin: "root" } },
+    publicUrl: "https://workflows.example.com/v1/",
+    approvalThrottle: { rateLimit: 3, burstLimit: 4 },
+    eventBus: new EventBus(stack, "Bus"),
+    eventSource: "shop.workflows",
+    encryptionKey: new Key(stack, "Key"),
+    removalPolicy: RemovalPolicy.DESTROY,
+    logRetention: RetentionDays.ONE_WEEK,
+    alarmAction: new SnsAction(new Topic(stack, "Pager")),
+  });

@@ -1,0 +1,73 @@
+import { execFile } from "node:child_process";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { Duration } from "aws-cdk-lib";
+import { Schedule } from "aws-cdk-lib/aws-events";
+import { expect, test, vi } from "vitest";
+import { Milepost, type MilepostProps } from "../../cdk/index.ts";
+import { fromRoot, newStack, scratch } from "./synth.ts";
+import { deployed } from "./template.ts";
+
+function appWith({ node = "() => {}", to = "end", rest = "", before = "" }) {
+  const app = join(scratch(), "my app.ts");
+  writeFileSync(
+    app,
+    `import { action, defineApp, defineGraph, map, onMessage } from "milepost";
+    import * as z from "zod";
+    ${before}
+    const state = { items: z.array(z.string()).default([]) };
+    const child = defineGraph("child", { state, nodes: { a: ${node} }, edges: { start: "a", a: "${to}" } });
+    const g = defineGraph("g", { state, nodes: { child }, edges: { start: "child", child: "end" } });
+    export default defineApp({ graphs: [g], ${rest} });`,
+  );
+  return app;
+}
+
+const queued = { rest: "triggers: { jobs: onMessage(g, () => ({})) }" };
+const schedule = Schedule.rate(Duration.days(1));
+
+test.each<[string, Parameters<typeof appWith>[0], Partial<MilepostProps>, RegExp]>([
+  ["an invalid graph", { to: "nowhere" }, {}, /failed to load.*nowhere/s],
+  ["a syntax error", { node: "(" }, {}, /my app\.ts:5:\d+: /],
+  ["a missing file", {}, { app: "absent.ts" }, /There is no app file at .*absent\.ts/],
+  ["an app that exits", { before: "process.exit(3);" }, {}, /ended with code 3/],
+  ["an app that needs a variable", { before: "z.string().parse(process.env.SHELL_ONLY);" }, {}, /environment/],
+  [
+    "a function with no prop, deep in a map",
+    { node: 'map({ over: "items", run: () => {}, function: "vault" })' },
+    {},
+    /Node "a" of graph "child" names a function.*Add functions\["vault"\]/,
+  ],
+  ["a function that no node names", {}, { functions: { spare: {} } }, /No node runs in functions\["spare"\]/],
+  ["a trigger with no source", queued, {}, /Trigger "jobs" has no sqs source.*\{ queue \}/],
+  ["a source of another kind", queued, { triggers: { jobs: { schedule } } }, /Trigger "jobs" has no sqs source/],
+  ["a source with no trigger", {}, { triggers: { daily: { schedule } } }, /The app has no trigger "daily"/],
+  ["a timeout that does not fit", {}, { nodeFunction: { timeout: Duration.minutes(5) } }, /at least 320 seconds/],
+  ["a timeout that never can", { node: "action(() => {}, { timeoutMs: 900_000 })" }, {}, /timeoutMs/],
+  ["a link that would travel in the clear", {}, { publicUrl: "http://example.com" }, /Give an https:/],
+])("refuses %s", (_, parts, props, message) => {
+  vi.stubEnv("SHELL_ONLY", "set");
+  expect(() => new Milepost(newStack(), "Workflows", { app: appWith(parts), ...props })).toThrow(message);
+});
+
+test("takes an app that prints and leaves a timer, and leaves its external packages out", () => {
+  const app = appWith({ before: 'import "native"; console.log("{"); setInterval(() => {}, 1000);' });
+  const folder = join(app, "../node_modules/native");
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "index.js"), 'globalThis.mark = "inside native";');
+  const stack = newStack({ bundle: true });
+  new Milepost(stack, "Workflows", { app, bundling: { externalModules: ["native"] } });
+  const template = deployed(stack);
+  const worker = readFileSync(join(template.folderOf(template.lambda("Node")), "worker.mjs"), "utf8");
+  expect(worker).toMatch(/import ?"native"/);
+  expect(worker).not.toContain("inside native");
+});
+
+test("`cdk synth` makes the example's stack with no account, and outputs its URL", async () => {
+  const output = scratch();
+  const flags = ["--quiet", "--no-notices", "--no-lookups", "--output", output];
+  await promisify(execFile)(fromRoot("node_modules/.bin/cdk"), ["synth", ...flags], { cwd: fromRoot("") });
+  const { Outputs } = JSON.parse(readFileSync(join(output, "MilepostRefund.template.json"), "utf8"));
+  expect(Outputs.Url.Value["Fn::GetAtt"][1]).toBe("ApiEndpoint");
+});

@@ -1,0 +1,58 @@
+import { describe, expect, test } from "vitest";
+import { announced, call, cloud, MINUTE, settled, start, sweep } from "../stage.ts";
+
+describe("the sweeper", () => {
+  test("starts a run whose wake was lost", async () => {
+    cloud.outages.add("states:StartExecution");
+    await start("relay", "s1");
+    expect(cloud.executions.of("s1")).toEqual([]);
+    cloud.clock.skewMs += MINUTE;
+    expect((await sweep()).error?.errorMessage).toContain("Runs not swept: 1");
+    cloud.outages.clear();
+    expect((await sweep()).result).toEqual({ woken: 1, failed: 0 });
+    expect((await settled("s1")).status).toBe("completed");
+    expect(cloud.lambda("Sweeper").metric("RunsSwept")).toBe(1);
+  });
+
+  test("replaces an execution that ran out of retries, and reports the run as stranded", async () => {
+    cloud.executions.refusals.push(...Array(13).fill("Lambda.ServiceException"));
+    await start("relay", "s2");
+    await cloud.idle();
+    cloud.clock.skewMs += 11 * MINUTE;
+    await sweep();
+    expect(cloud.executions.of("s2").map(({ status }) => status)).toEqual(["FAILED", "SUCCEEDED"]);
+    expect((await settled("s2")).status).toBe("completed");
+    expect(cloud.lambda("Sweeper").metric("RunsStranded")).toBe(1);
+  });
+
+  test("ends a long sleep, which holds no execution, and takes up nothing when out of time", async () => {
+    await start("nap", "s3");
+    expect((await settled("s3")).status).toBe("sleeping");
+    expect(cloud.executions.of("s3")).toMatchObject([{ status: "SUCCEEDED", laps: 1 }]);
+    cloud.clock.skewMs += 61 * MINUTE;
+    cloud.lambda("Sweeper").timeouts.push(MINUTE);
+    expect((await sweep()).result).toEqual({ woken: 0, failed: 0 });
+    await sweep();
+    expect((await settled("s3")).status).toBe("completed");
+  });
+
+  test("announces what the dispatcher could not", async () => {
+    cloud.outages.add("events:PutEvents");
+    await start("relay", "s4");
+    await cloud.idle();
+    cloud.outages.clear();
+    expect(announced("s4")).toEqual([]);
+    cloud.clock.skewMs += MINUTE;
+    await sweep();
+    expect(announced("s4")).toEqual(["Run Completed"]);
+  });
+
+  test("erases finished runs after their retention, and leaves a paused one", async () => {
+    expect(cloud.objects.size).toBeGreaterThan(0);
+    cloud.clock.skewMs += 31 * 24 * 60 * MINUTE;
+    expect((await sweep()).result).toMatchObject({ failed: 0 });
+    expect((await call(200, "GET", "/runs?status=completed")).runs).toEqual([]);
+    expect(cloud.objects.size).toBe(0);
+    expect((await settled("p1")).status).toBe("paused");
+  });
+});

@@ -1,0 +1,56 @@
+/** The one deployment that the rehearsal's scenes share. */
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, expect, vi } from "vitest";
+import { newStack, scratch } from "../cdk/synth.ts";
+import type { Loose } from "../cdk/template.ts";
+import { caller } from "../live/scenario.ts";
+import { type Cloud, PATIENTLY, startCloud } from "./cloud.ts";
+import { addWorkflows } from "./stack.ts";
+
+export const URL = "https://api.example.com";
+export const MINUTE = 60_000;
+const PROBE = scratch();
+
+export let cloud: Cloud;
+
+beforeAll(async () => {
+  const stack = newStack({ bundle: true });
+  addWorkflows(stack, { nodeFunction: { environment: { PROBE, PLACE: "default" } } });
+  cloud = await startCloud(stack);
+});
+afterEach(async () => {
+  cloud.outages.clear();
+  await cloud.idle();
+});
+afterAll(() => cloud?.close());
+
+export const call = caller(URL, (input, init) => cloud.gateway.signed(input, init));
+
+export const start = (graph: string, runId: string, input = {}) =>
+  call(201, "POST", `/graphs/${graph}/runs`, { runId, input });
+
+/** The run, once nothing is moving. */
+export async function settled(runId: string) {
+  await cloud.idle();
+  return call(200, "GET", `/runs/${runId}`);
+}
+
+export async function sweep() {
+  const reply = await cloud.lambda("Sweeper").invoke({ source: "aws.events" });
+  await cloud.idle();
+  return reply;
+}
+
+/** What node code has noted, once there are `count` notes. */
+export const notes = (name: string, count = 1): Promise<Loose[]> =>
+  vi.waitFor(() => {
+    const lines = existsSync(join(PROBE, name)) ? readFileSync(join(PROBE, name), "utf8").trim().split("\n") : [];
+    expect(lines.length).toBeGreaterThanOrEqual(count);
+    return lines.map((line) => JSON.parse(line));
+  }, PATIENTLY);
+
+export const letGo = (runId: string) => writeFileSync(join(PROBE, `${runId}.go`), "");
+
+export const announced = (runId: string) =>
+  cloud.events.filter(({ Detail }) => Detail.runId === runId).map(({ DetailType }) => DetailType);
