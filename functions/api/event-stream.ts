@@ -51,10 +51,11 @@ async function batch(call: Call, runId: string, options: StreamOptions, stop: Ab
   return taken.length === 0 && !stop.signal.aborted ? reply(204) : reply(200, TYPE, OPENING + taken.join(""));
 }
 
+/** It reads the first item even of a live run, so that a fault there is refused before the status is sent. */
 async function hasNothingMore({ operations }: Call, runId: string, options: StreamOptions): Promise<boolean> {
-  if (!isFinished((await operations.get(runId)).status)) return false;
+  const { status } = await operations.get(runId);
   for await (const _ of operations.stream(runId, { ...options, signal: AbortSignal.abort() })) return false;
-  return true;
+  return isFinished(status);
 }
 
 /** Reads only as fast as the caller does, and not at all until it does. */

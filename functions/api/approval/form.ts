@@ -27,7 +27,7 @@ export type Form =
 
 const ANNOTATIONS = ["$schema", "title", "description", "default", "examples"];
 /** Browsers change line ends and some other characters on the way. */
-const survivesPosting = (text: unknown): text is string => typeof text === "string" && /^\P{C}+$/u.test(text);
+const survivesPosting = (text: unknown): text is string => typeof text === "string" && /^[^\p{Cc}\p{Cs}]+$/u.test(text);
 
 export function labelOf(key: string): string {
   const words = key

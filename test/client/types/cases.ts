@@ -1,0 +1,22 @@
+import { createClient } from "milepost/client";
+import type { app } from "./app.ts";
+
+const client = createClient<typeof app>({ url: "http://127.0.0.1:4780" });
+
+export async function cases(): Promise<unknown[]> {
+  const run = await client.run("refund", { input: { order: "A" } });
+  const amount: number = run.state.amount;
+  const count: number = (await client.get<"counter">(run.id)).state.count;
+  // @ts-expect-error The field belongs to the other graph.
+  run.state.count;
+  // @ts-expect-error The field is misspelt.
+  await client.start("refund", { input: { order: "A", amuont: 1 } });
+  // @ts-expect-error The type is wrong.
+  await client.start("refund", { input: { order: 1 } });
+  // @ts-expect-error There is no such graph.
+  await client.get<"refnud">(run.id);
+  // @ts-expect-error An answer names its interrupt.
+  await client.resume(run.id, { value: true });
+  const untyped = await createClient({ url: "http://127.0.0.1:4780" }).run("any", { input: { free: 1 } });
+  return [amount, count, untyped.state.free];
+}
