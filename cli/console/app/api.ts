@@ -7,6 +7,9 @@ export const deployment: string | undefined = document.body.dataset.deployment |
 
 export const api: Client = createClient({ url: location.origin, retries: 1 });
 
+/** It gives up at once, so that the page can say that it is out of touch while it tries again. */
+export const streams: Client = createClient({ url: location.origin, retries: 0 });
+
 /** The local host takes the caller's word for who they are. A header holds only ASCII safely. */
 export const apiAs = (user: string | undefined): Client =>
   user === undefined

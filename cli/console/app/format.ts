@@ -22,7 +22,15 @@ export function relative(at: string, now: number): string {
   return ms > -10_000 ? "just now" : `${duration(-ms, 0)} ago`;
 }
 
-export const actor = (by: Actor | undefined): string => (by ? `${by.id ? ` by ${by.id}` : ""} (${by.via})` : "");
+const WAYS: Record<Actor["via"], string> = {
+  api: "",
+  library: " from code",
+  link: " through a link",
+  trigger: " from a trigger",
+  invoke: " through a direct invoke",
+};
+
+export const actor = (by: Actor | undefined): string => (by ? (by.id ? ` by ${by.id}` : "") + WAYS[by.via] : "");
 
 export const located = ({ node, path }: { node?: string; path?: string }): string =>
   path ? `${path} › ${node}` : (node ?? "");

@@ -28,7 +28,13 @@ export function Form(props: {
       {props.children}
       <Problem error={error} />
       <div class="buttons">
-        <button type="submit" class={props.danger ? "button danger" : "button primary"} aria-disabled={busy}>
+        <button
+          type="submit"
+          class={props.danger ? "button danger" : "button primary"}
+          aria-disabled={busy}
+          // The second click of a double click could land on the next question's form.
+          onClick={(event) => event.detail > 1 && event.preventDefault()}
+        >
           {props.submit}
         </button>
         {props.also}

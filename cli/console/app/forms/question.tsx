@@ -1,6 +1,7 @@
 /** An open interrupt, with the form that answers it. */
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
+import { visible } from "../../../../functions/api/approval/reason.ts";
 import type { Json, JsonObject } from "../../../../shared/graph/json.ts";
 import type { InterruptView } from "../../../../shared/run/views.ts";
 import { api, apiAs, deployment } from "../api.ts";
@@ -104,7 +105,7 @@ export function Question(
   return (
     <article class="card question" data-status="paused">
       <div>
-        <h2 class="message">{question}</h2>
+        <h2 class="message">{visible(question)}</h2>
         <p class="meta">
           {props.children}
           <span>{located(interrupt)}</span>

@@ -58,6 +58,19 @@ function sizeOf(name: string, node: NodeSpec | undefined, lanes: readonly Drawin
   };
 }
 
+/** Dagre keeps room for a node's edge to itself, at `x`, but the points that it gives miss that room. */
+function loopBeside(box: Point & Size, x: number): Pick<Arrow, "points" | "middle"> {
+  const side = box.x + box.width / 2;
+  const [top, bottom] = [box.y - 15, box.y + 15];
+  const points = [
+    { x: side, y: bottom },
+    { x, y: bottom },
+    { x, y: top },
+    { x: side, y: top },
+  ];
+  return { points, middle: { x, y: box.y } };
+}
+
 /** `opened` holds the subgraphs that the reader has opened or closed. Gives nothing if the graph is too large. */
 export function drawShape(shape: Shape, opened: ReadonlyMap<string, boolean>): Drawing | undefined {
   const root = rootScope(shape);
@@ -99,7 +112,11 @@ export function drawShape(shape: Shape, opened: ReadonlyMap<string, boolean>): D
       arrows: edges.map(({ link, edge }) => {
         const { points, x, y } = graph.edge(edge);
         const id = linkId(scope, link.from, link.to, link.kind === "route" ? link.label : undefined);
-        return { ...link, id, points, middle: { x, y } };
+        return {
+          ...link,
+          id,
+          ...(edge.v === edge.w ? loopBeside(graph.node(edge.v), x) : { points, middle: { x, y } }),
+        };
       }),
     };
   }

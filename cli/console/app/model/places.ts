@@ -1,5 +1,6 @@
 /** Maps where a step ran to the box that draws it. All the branches of a map share one drawing. */
 import type { Shape } from "../../../../shared/graph/graph.ts";
+import { own } from "../../../../shared/graph/json.ts";
 import { childRefs } from "../../../../shared/graph/links.ts";
 import type { GraphSpec, NodeSpec } from "../../../../shared/graph/spec.ts";
 
@@ -22,7 +23,7 @@ export const linkId = (scope: Scope, from: string, to: string, route?: string): 
 /** A map over a handler has none. */
 export function childScopes(shape: Shape, scope: Scope, node: NodeSpec): Scope[] {
   return childRefs(node).flatMap((ref, lane) => {
-    const stored = Object.hasOwn(scope.subgraphs, ref) && shape.graphs[scope.subgraphs[ref] as string];
+    const stored = own(shape.graphs, own(scope.subgraphs, ref) ?? "");
     return stored ? { id: `${placeId(scope, node.name)}${lane}/`, ...stored } : [];
   });
 }

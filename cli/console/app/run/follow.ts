@@ -2,7 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { sleep } from "../../../../shared/client/transport.ts";
 import type { Shape } from "../../../../shared/graph/graph.ts";
-import { api, REFRESH_MS } from "../api.ts";
+import { REFRESH_MS, streams } from "../api.ts";
 import { codeOf, whenVisible } from "../load.ts";
 import { Output } from "../model/output.ts";
 import { Trace } from "../model/trace.ts";
@@ -49,7 +49,7 @@ async function follow(
     const signal = AbortSignal.any([stop, hidden.signal]);
     document.addEventListener("visibilitychange", () => hidden.abort(), { signal });
     try {
-      for await (const item of api.stream(runId, { ...position, signal })) {
+      for await (const item of streams.stream(runId, { ...position, signal })) {
         error = undefined;
         draw();
         if (item.type === "chunk") {
@@ -64,7 +64,8 @@ async function follow(
       }
       error = undefined;
     } catch (thrown) {
-      error = signal.aborted ? undefined : thrown;
+      // Reading the run tells of an outage, and also of its end, which a quiet stream cannot.
+      error = signal.aborted || codeOf(thrown) === "unavailable" ? undefined : thrown;
       isOver = codeOf(thrown) === "unknown_run";
       onEvent();
     }

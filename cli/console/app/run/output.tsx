@@ -15,7 +15,7 @@ function Attempt({ output, failed }: { output: AttemptOutput; failed: boolean })
     <div class="part output" data-status={failed ? "failed" : undefined}>
       <div class="line">
         <h3>
-          Step {step}, {located(output)}
+          Output of {located(output)}, step {step}
           {(attempt > 1 || failed) && `, attempt ${attempt}`}
         </h3>
         {failed && <span class="badge">failed attempt</span>}

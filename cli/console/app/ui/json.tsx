@@ -1,6 +1,7 @@
 /** JSON as a tree. Only what is open is drawn, so a state of many megabytes shows at once. */
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { visible } from "../../../../functions/api/approval/reason.ts";
 import type { Json, JsonObject } from "../../../../shared/graph/json.ts";
 import { count, number } from "../format.ts";
 
@@ -16,7 +17,7 @@ function Leaf({ value }: { value: Json }): JSX.Element {
   if (typeof value !== "string") return <span class="json-literal">{JSON.stringify(value)}</span>;
   return (
     <span class="json-string">
-      "<bdi>{value.slice(0, shown)}</bdi>
+      "<bdi>{visible(value.slice(0, shown))}</bdi>
       {value.length > shown && (
         <button type="button" class="link" onClick={() => setShown(shown * 20)}>
           … {count(value.length - shown, "more character")}
@@ -32,7 +33,7 @@ function Entry(props: { name: string; value: Json; depth: number; marked?: boole
   const size = useMemo(() => (isParent(value) ? Object.keys(value).length : 0), [value]);
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? (depth < 2 && size <= 8);
-  const key = <bdi class="json-key">{name.slice(0, TEXT)}</bdi>;
+  const key = <bdi class="json-key">{visible(name.slice(0, TEXT))}</bdi>;
   return (
     <li class={props.marked ? "changed" : undefined}>
       {size === 0 ? (
