@@ -37,6 +37,8 @@ export function createHostEngine(first: Version, plain: Store, owner: string, ur
     observer: faultReporter,
     owner,
     sweepMs: SWEEP_MS,
+    // Requests here cross no network, so a delete can wait this out and leave nothing behind.
+    erasureFenceMs: 1000,
     publicUrl: () => url,
   });
   let routes = routesOf(stage.app, engine.operations);

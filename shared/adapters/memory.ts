@@ -83,7 +83,7 @@ function memoryHeads(): Heads {
     },
     async settle(head) {
       const stored = heads.get(head.runId);
-      if (!stored || stored.mark <= head.mark) replace(head.runId, head);
+      if (stored && stored.mark <= head.mark) replace(head.runId, head);
     },
     get: async (runId) => heads.get(runId),
     async *due(time) {

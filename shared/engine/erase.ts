@@ -3,10 +3,11 @@ import pMap from "p-map";
 import { MilepostError, quote } from "../graph/errors.ts";
 import { type Entry, FORMAT } from "../run/facts.ts";
 import type { Run } from "../run/model.ts";
-import { statusOf } from "../run/status.ts";
+import { blankRun } from "../run/snapshot.ts";
+import { clearingTime, statusOf } from "../run/status.ts";
 import { pause } from "./clock.ts";
 import { begun, type Context } from "./context.ts";
-import { settle } from "./heads.ts";
+import { settle, trySettle } from "./heads.ts";
 import { linkKey } from "./links.ts";
 import type { Session } from "./session.ts";
 import { chunksOf, folderOf, journalOf } from "./slots.ts";
@@ -14,48 +15,56 @@ import { append } from "./write.ts";
 
 /** Whoever wrote the tombstone erases alone for this long, so that a slow second eraser cannot hit a new run. */
 const ERASER_MS = 60_000;
+const FENCE_MS = 2 * 60_000;
+/** A fence that ends this soon is waited out. */
+const SHORT_FENCE_MS = 2000;
 const AT_ONCE = { concurrency: 16 };
 
-/** Empties every slot but leaves it filled, so that a writer who has not yet heard still loses its race. */
-async function blank({ store: { logs }, clock }: Context, run: Run): Promise<void> {
-  const tombstone: Entry = { at: clock.now(), facts: [{ t: "erase", until: run.erasingUntil as number }] };
-  const slot = { format: FORMAT, writer: clock.randomId(), offset: 0, body: JSON.stringify(tombstone) };
-  const overwrite = (seq: number): Promise<void> => logs.overwrite(journalOf(run.id), { ...slot, seq });
-  await logs.erase(journalOf(run.id), 1);
-  await overwrite(1);
-  await pMap(
-    Array.from({ length: run.seq - 2 }, (_, index) => index + 2),
-    overwrite,
-    AT_ONCE,
-  );
-}
-
-async function removeData(context: Context, session: Session, contested: boolean): Promise<void> {
-  const { logs, heads, records, blobs } = context.store;
-  const { run } = session;
-  const journal = journalOf(run.id);
-  session.reset();
+async function removeAround(
+  { store: { logs, records, blobs } }: Context,
+  run: Run,
+  journal: () => Promise<unknown>,
+): Promise<void> {
   await pMap(run.ledgers.links.keys(), (hash) => records.delete(linkKey(hash)), AT_ONCE);
-  await (contested ? blank(context, run) : logs.erase(journal, run.seq));
+  await journal();
   await Promise.all([blobs.erase(folderOf(run.id)), logs.erase(chunksOf(run.id), Number.MAX_SAFE_INTEGER)]);
-  if (contested) return settle(context, run);
-  await heads.remove(run.id);
-  await logs.erase(journal, run.seq + 1);
 }
 
-/** The dispatcher settles the head just after its last entry. Coming after the erasure, that would list the run again. */
-async function isSettled(context: Context, run: Run): Promise<boolean> {
-  for (const ms of [50, 100, 200, 400]) {
-    if (((await context.store.heads.get(run.id))?.settled ?? 0) >= run.seq) return true;
-    await pause(context.clock, ms);
-  }
-  // The run's last milestones are still owed.
-  await settle(context, run);
-  return false;
+async function removeAll(context: Context, session: Session): Promise<void> {
+  const { logs, heads } = context.store;
+  const { run } = session;
+  session.reset();
+  await removeAround(context, run, () => logs.erase(journalOf(run.id), run.seq));
+  await heads.remove(run.id);
+  await logs.erase(journalOf(run.id), run.seq + 1);
+}
+
+/**
+ * Removes the data but leaves every slot filled, because a writer who read the run before it ended would win an empty
+ * one. A new run with this id begins after them.
+ */
+async function blankAll(context: Context, session: Session, until: number): Promise<void> {
+  const { store, clock } = context;
+  const { run } = session;
+  session.reset();
+  const entry: Entry = { at: clock.now(), facts: [{ t: "blank", until }] };
+  const slot = { format: FORMAT, writer: clock.randomId(), offset: 0, body: JSON.stringify(entry) };
+  const blank = (seq: number): Promise<void> => store.logs.overwrite(journalOf(run.id), { ...slot, seq });
+  await removeAround(context, run, async () => {
+    await store.logs.erase(journalOf(run.id), 1);
+    await pMap(
+      Array.from({ length: run.seq - 1 }, (_, index) => index + 1),
+      blank,
+      AT_ONCE,
+    );
+  });
+  await blank(run.seq);
+  await trySettle(context, { ...blankRun(run.id), seq: run.seq, contestedUntil: until });
 }
 
 export async function erase(context: Context, session: Session): Promise<void> {
-  let contested = false;
+  const { store, clock, erasureFenceMs = FENCE_MS } = context;
+  let fence = 0;
   await append(context, session, async (draft) => {
     const run = begun(draft.run);
     if (!run.ended) {
@@ -64,16 +73,21 @@ export async function erase(context: Context, session: Session): Promise<void> {
         `Run ${quote(run.id)} is ${statusOf(run)}. Cancel it before you delete it.`,
       );
     }
-    contested = !(await isSettled(context, run)) || run.contestedUntil > draft.at;
-    draft.add({ t: "erase", until: Math.max(run.contestedUntil, draft.at + ERASER_MS) });
+    // Its last milestones may still be owed.
+    if (((await store.heads.get(run.id))?.settled ?? 0) < run.seq) await settle(context, run);
+    fence = Math.max(run.contestedUntil, run.ended.at + erasureFenceMs);
+    draft.add({ t: "erase", until: Math.max(fence, draft.at + ERASER_MS) });
   });
-  await removeData(context, session, contested);
+  const fenceMs = fence - clock.now();
+  if (fenceMs > SHORT_FENCE_MS) return blankAll(context, session, fence);
+  if (fenceMs > 0) await pause(clock, fenceMs);
+  await removeAll(context, session);
 }
 
-/** Takes over an erasure whose time has passed. */
+/** Clears away an erasure that was cut short, or the blank slots that one left, if their time has passed. */
 export async function finishErasing(context: Context, session: Session): Promise<void> {
   const mine = await append(context, session, (draft) => {
-    if ((draft.run.erasingUntil ?? Infinity) <= draft.at) draft.add({ t: "erase", until: draft.at + ERASER_MS });
+    if (clearingTime(draft.run) <= draft.at) draft.add({ t: "erase", until: draft.at + ERASER_MS });
   });
-  if (mine) await removeData(context, session, false);
+  if (mine) await removeAll(context, session);
 }

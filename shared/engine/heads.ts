@@ -7,7 +7,7 @@ import pMap from "p-map";
 import { approverKey } from "../run/answers.ts";
 import { isoTime } from "../run/events.ts";
 import type { Run } from "../run/model.ts";
-import { type BegunRun, exists, nextWork, statusOf } from "../run/status.ts";
+import { type BegunRun, clearingTime, exists, nextWork, statusOf } from "../run/status.ts";
 import type { Context } from "./context.ts";
 import { observeFault } from "./observe.ts";
 import type { Listing } from "./ports.ts";
@@ -24,7 +24,7 @@ function listingOf(run: Run, now: number): Listing | undefined {
 }
 
 function dueTime({ app }: Context, run: Run, now: number, graceMs: number): number {
-  if (run.erasingUntil !== undefined) return run.erasingUntil;
+  if (!exists(run)) return clearingTime(run);
   if (run.ended) return run.ended.at + (app.retentionMs ?? Infinity);
   if (run.blocked) return now + BLOCKED_RECHECK_MS;
   const work = nextWork(run, now);

@@ -17,8 +17,14 @@ export function checkCount(name: string, value: number): number {
   throw new MilepostError("invalid_request", `${name} must be a whole number, 0 or more.`);
 }
 
-export async function entryIn({ store }: BasicContext, runId: string, slot: Slot | undefined): Promise<Entry> {
-  const json = slot?.seq ? await readSlot(store.blobs, slot) : undefined;
+/** `seen` is how many events came before. An erasure under way shows as a hole, or as a count that falls. */
+export async function entryIn(
+  { store }: BasicContext,
+  runId: string,
+  slot: Slot | undefined,
+  seen = 0,
+): Promise<Entry> {
+  const json = slot?.seq && slot.offset >= seen ? await readSlot(store.blobs, slot) : undefined;
   const entry: Entry | undefined = json && JSON.parse(json);
   if (!entry || entry.facts[0]?.t === "erase") throw unknownRun(runId);
   return entry;
@@ -34,10 +40,11 @@ export async function seekEvent(context: BasicContext, runId: string, after: num
 }
 
 export async function* entriesFrom(context: BasicContext, runId: string, from: number): AsyncGenerator<[Entry, Slot]> {
-  let expected = from;
+  let [expected, seen] = [from, 0];
   for await (const slot of slotsFrom(context.store.logs, journalOf(runId), from, PAGE_SLOTS)) {
     if (slot.seq !== expected++) throw unknownRun(runId);
-    yield [await entryIn(context, runId, slot), slot];
+    yield [await entryIn(context, runId, slot, seen), slot];
+    seen = slot.offset;
   }
 }
 

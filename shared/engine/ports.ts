@@ -81,7 +81,7 @@ export interface PageQuery {
 export interface Heads {
   /** If there is no head or its mark is below `mark`: sets the mark, due time and listing (removed when absent). */
   mark(head: Omit<Head, "settled">): Promise<void>;
-  /** If there is no head or its mark is at most `head.mark`: replaces the head. */
+  /** If the stored mark is at most `head.mark`: replaces the head. It never brings back one that was removed. */
   settle(head: Head): Promise<void>;
   get(runId: string): Promise<Head | undefined>;
   /** The runs whose due time is at most `time`. */

@@ -2,7 +2,7 @@ import { MilepostError, quote } from "../graph/errors.ts";
 import { bytesOf } from "../run/cells.ts";
 import type { Draft } from "../run/draft.ts";
 import { type Entry, FORMAT } from "../run/facts.ts";
-import { foldEntry } from "../run/fold.ts";
+import { continues, foldEntry } from "../run/fold.ts";
 import type { Run } from "../run/model.ts";
 import { blankRun, type RunSnapshot, restoreRun, snapshotRun } from "../run/snapshot.ts";
 import { pause } from "./clock.ts";
@@ -137,8 +137,7 @@ export class Session {
       const json = slot.seq === this.run.seq + 1 ? await readSlot(this.#store.blobs, slot) : undefined;
       if (json === undefined) return false;
       const entry: Entry = JSON.parse(json);
-      const isTombstone = entry.facts[0]?.t === "erase";
-      if (isTombstone ? !this.run.origin : this.run.erasingUntil !== undefined) return false;
+      if (!continues(this.run, entry)) return false;
       try {
         foldEntry(this.run, entry);
       } catch (error) {
@@ -174,31 +173,41 @@ export class Session {
     return this.#follow();
   }
 
-  async #load(): Promise<void> {
+  async #replay(): Promise<boolean> {
     const { slots, more } = await this.#store.logs.read(journalOf(this.run.id), 0, FIRST_PAGE);
     const snapshot = slots[0]?.seq === 0 ? slots[0] : undefined;
     this.reset();
-    if (snapshot && (await this.#restore(snapshot))) return;
+    if (snapshot && (await this.#restore(snapshot))) return true;
     this.reset();
-    if (!(await this.#foldRest({ slots: snapshot ? slots.slice(1) : slots, more }))) await this.#loadRemnant();
+    return this.#foldRest({ slots: snapshot ? slots.slice(1) : slots, more });
   }
 
-  /** What is left of an erased run: its tombstone, or a late write that has no journal before it. */
-  async #loadRemnant(): Promise<void> {
-    const { id, seq, origin } = this.run;
-    this.reset();
-    const last = await this.#store.logs.last(journalOf(id));
-    if (!last) return;
-    const json = await readSlot(this.#store.blobs, last);
-    const fact = json && (JSON.parse(json) as Entry).facts?.[0];
-    const isTombstone = fact && fact.t === "erase";
-    const lacksStart = async (): Promise<boolean> =>
-      (await this.#store.logs.read(journalOf(id), 1, 1)).slots[0]?.seq !== 1;
-    if (!isTombstone && (origin || !(await lacksStart()))) {
-      const message = `Entry ${seq + 1} of run ${quote(id)}, or its blob, is missing. Check that this is the run's table and bucket.`;
-      throw new MilepostError("internal", message);
+  async #load(): Promise<void> {
+    // An erasure that ends between two reads leaves neither a whole run nor a remnant, so it takes a second look.
+    for (let looks = 1; !(await this.#replay()); looks++) {
+      const { id, seq } = this.run;
+      this.reset();
+      const remnant = await remnantOf(this.#store, id);
+      if (remnant) {
+        Object.assign(this.run, { seq: remnant.seq, erasingUntil: remnant.until });
+        this.#writer = remnant.writer;
+        return;
+      }
+      if (looks === 2) {
+        const message = `Entry ${seq + 1} of run ${quote(id)}, or its blob, is missing. Check that this is the run's table and bucket.`;
+        throw new MilepostError("internal", message);
+      }
     }
-    Object.assign(this.run, { seq: last.seq, erasingUntil: isTombstone ? fact.until : 0 });
-    this.#writer = last.writer;
   }
+}
+
+/** What is left of a run that is being erased: its tombstone, or a late write that has no journal before it. */
+async function remnantOf({ logs, blobs }: Store, runId: string): Promise<(Slot & { until: number }) | undefined> {
+  const last = await logs.last(journalOf(runId));
+  if (!last) return undefined;
+  const json = await readSlot(blobs, last);
+  const fact = json === undefined ? undefined : (JSON.parse(json) as Entry).facts?.[0];
+  if (fact?.t === "erase") return { ...last, until: fact.until };
+  const { slots } = await logs.read(journalOf(runId), 1, 1);
+  return slots[0] && slots[0].seq !== 1 ? { ...last, until: 0 } : undefined;
 }

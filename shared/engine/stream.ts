@@ -79,7 +79,7 @@ export async function* streamRun(
       const { slots, more } = await store.logs.read(journalOf(runId), nextSeq, PAGE_SLOTS);
       chunks?.look();
       for (const slot of slots) {
-        const entry = await entryIn(context, runId, slot.seq === nextSeq++ ? slot : undefined);
+        const entry = await entryIn(context, runId, slot.seq === nextSeq++ ? slot : undefined, last?.sequence);
         for (last of eventsOf(entry, slot.offset)) {
           if (last.sequence <= after) continue;
           if (chunks) yield* chunks.upTo(last.sequence - 1);

@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import { tryAdoption } from "../run/align.ts";
 import { snapshotCursor } from "../run/snapshot.ts";
-import { type BegunRun, exists, liveOwner, nextWork } from "../run/status.ts";
+import { type BegunRun, clearingTime, exists, liveOwner, nextWork } from "../run/status.ts";
 import type { Context } from "./context.ts";
 import { erase, finishErasing } from "./erase.ts";
 import { settle, wake } from "./heads.ts";
@@ -47,9 +47,10 @@ async function tend(
   });
   const { run } = session;
   const now = clock.now();
-  if (run.erasingUntil !== undefined) await finishErasing(context, session);
+  if (clearingTime(run) <= now) await finishErasing(context, session);
   else if (run.seq === 0) await store.heads.remove(run.id);
-  else if (run.ended && run.ended.at + (app.retentionMs ?? Infinity) <= now) await erase(context, session);
+  else if (exists(run) && run.ended && run.ended.at + (app.retentionMs ?? Infinity) <= now)
+    await erase(context, session);
   else {
     const owner = liveOwner(run, now);
     const isFree = exists(run) && (!owner || owner.name === options.restartedOwner);

@@ -6,6 +6,7 @@ import { checkSchema } from "../graph/json-schema.ts";
 import { LIMITS } from "../graph/limits.ts";
 import type { ApprovalSpec, SignalSpec } from "../graph/spec.ts";
 import { applyPatch } from "./commands.ts";
+import { inOrder } from "./cursors.ts";
 import type { Draft } from "./draft.ts";
 import type { Ask, AskRecord, Cursor, Run } from "./model.ts";
 import { newLink } from "./notices.ts";
@@ -132,12 +133,10 @@ export function signal(
   }
   draft.add({ t: "mail", ...mail });
   checkSize("The kept signals", run.mailBytes);
-  for (const cursor of run.waiting.values()) {
-    const { wait } = cursor;
-    if (wait?.kind !== "signal" || wait.signal !== mail.signal || (wait.until ?? Infinity) <= at) continue;
-    deliverSignal(draft, graph, cursor);
-    return;
-  }
+  const takes = ({ wait }: Cursor): boolean =>
+    wait?.kind === "signal" && wait.signal === mail.signal && (wait.until ?? Infinity) > at;
+  const [longestWaiting] = inOrder([...run.waiting.values()].filter(takes));
+  if (longestWaiting) deliverSignal(draft, graph, longestWaiting);
 }
 
 /** Returns when the link expires. */

@@ -113,5 +113,9 @@ export function reclassify(trail: Trail, cursor: Cursor): void {
   }
 }
 
+/** Undoing a decision reorders the run's maps, so whatever shows an order sorts first. */
+export const inOrder = (cursors: Iterable<Cursor>): Cursor[] =>
+  [...cursors].sort((a, b) => a.step - b.step || a.index - b.index || (a.id < b.id ? -1 : 1));
+
 export const runningCursors = (tree: Tree): Cursor[] =>
-  [...tree.cursors.values()].filter((cursor) => cursor.phase === "running");
+  inOrder([...tree.cursors.values()].filter((cursor) => cursor.phase === "running"));

@@ -1,6 +1,6 @@
 import { END } from "../graph/spec.ts";
 import { toState } from "./cells.ts";
-import { lineage } from "./cursors.ts";
+import { inOrder, lineage } from "./cursors.ts";
 import { defined, interruptView, isoTime } from "./events.ts";
 import type { Ask, Run } from "./model.ts";
 import { type BegunRun, nextTimer, statusOf } from "./status.ts";
@@ -9,7 +9,7 @@ import type { InterruptView, RunView } from "./views.ts";
 function nextNodes(run: Run): string[] {
   if (run.ended && (run.ended.status !== "failed" || run.undo)) return [];
   const leaves = [...run.cursors.values()].filter((cursor) => !cursor.group?.branches.size);
-  return [...new Set(leaves.flatMap((leaf) => lineage(leaf).find(({ node }) => node !== END)?.node ?? []))];
+  return [...new Set(inOrder(leaves).flatMap((leaf) => lineage(leaf).find(({ node }) => node !== END)?.node ?? []))];
 }
 
 /** In the order in which they were asked. */
@@ -31,7 +31,7 @@ export function describe(run: BegunRun): RunView {
     steps: run.steps,
     visits: Object.fromEntries(run.root.visits),
     interrupts: openInterrupts(run),
-    signals: signals.size > 0 ? [...signals] : undefined,
+    signals: signals.size > 0 ? [...signals].sort() : undefined,
     wakesAt: timer < Infinity ? isoTime(timer) : undefined,
     error: run.ended?.error ?? run.blocked,
     undoError: run.ended?.undoError,

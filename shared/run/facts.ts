@@ -61,7 +61,10 @@ export type RunFact =
   | { t: "redrive"; delta: Delta; by: Actor }
   | { t: "adopt"; from: string; to: string; migrated: boolean; tree?: CursorSnapshot }
   | { t: "block"; error: RunError }
+  /** The run is gone, and this writer is removing its data. */
   | { t: "erase"; until: number }
+  /** What an erased entry is overwritten with. It keeps the slot filled against a late write, until that time. */
+  | { t: "blank"; until: number }
   /** Fills a slot that a writer marked and then left. */
   | { t: "noop" };
 

@@ -75,6 +75,9 @@ function foldRun(trail: Trail, run: Run, fact: RunFact, at: number): void {
     case "erase":
       trail.assign(run, { erasingUntil: fact.until });
       break;
+    case "blank":
+      contest(trail, run, fact.until);
+      break;
     case "noop":
   }
 }
@@ -114,6 +117,13 @@ export function sealEntry(run: Run, { at, facts }: Entry): void {
     run.announced = run.asked;
     run.ledgers.milestones.set(run.seq, { status: "paused", at });
   }
+}
+
+/** False where erasing has overwritten some entries and not yet others. */
+export function continues(run: Run, { facts: [first] }: Entry): boolean {
+  const kind = first?.t;
+  if (run.erasingUntil !== undefined) return kind === "erase";
+  return kind === "noop" || (kind === "blank" || kind === "begin") === (run.origin === undefined);
 }
 
 export function foldEntry(run: Run, entry: Entry): void {

@@ -166,7 +166,7 @@ export interface RunData {
   announced: number;
   mailBytes: number;
   owner: Owner | undefined;
-  /** Until then, a dispatcher that has not yet learnt that it lost the run may try to write. */
+  /** Until then, someone who has not yet learnt that the run is over may try to write. */
   contestedUntil: number;
   undo: Undo | undefined;
   ended: (Ending & { readonly at: number; readonly undoError?: RunError }) | undefined;

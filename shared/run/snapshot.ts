@@ -3,7 +3,7 @@ import { deepFreeze, type Json } from "../graph/json.ts";
 import type { Delta } from "../graph/patch.ts";
 import { END } from "../graph/spec.ts";
 import { bytesOf, type Cells, fromCells, toCells } from "./cells.ts";
-import { newCursorData, newGroup, reclassify } from "./cursors.ts";
+import { inOrder, newCursorData, newGroup, reclassify } from "./cursors.ts";
 import { indexWait } from "./fold-waits.ts";
 import type { Cursor, CursorData, Group, Lane, Ledgers, Run, RunData, Split, Tree } from "./model.ts";
 import { tally } from "./scopes.ts";
@@ -34,7 +34,7 @@ export function snapshotCursor({ parent: _, changes, visits, group, ...data }: C
 const snapshotGroup = ({ split, base, branches, results }: Group): GroupSnapshot => ({
   split,
   base: fromCells(base),
-  branches: Array.from(branches.values(), snapshotCursor),
+  branches: inOrder(branches.values()).map(snapshotCursor),
   results: Array.from(results, ([index, { changes, resume }]) => ({ index, changes: fromCells(changes), resume })),
 });
 

@@ -44,7 +44,11 @@ export const idempotencyKey = (run: Run, step: number): string => `${run.origin?
 
 /** Whether a later fact means that a running attempt is no longer wanted. It needs no fold. */
 export function stopsAttempt(fact: Fact, cursorId: string): boolean {
-  if (fact.t === "end" || fact.t === "undo" || fact.t === "block" || fact.t === "erase") return true;
+  if (fact.t === "end" || fact.t === "undo" || fact.t === "block" || fact.t === "erase" || fact.t === "blank")
+    return true;
   if (fact.t !== "fault" && fact.t !== "go") return false;
   return fact.c === "" || fact.c === cursorId || cursorId.startsWith(`${fact.c}/`);
 }
+
+/** When what is left of an erased run may be removed. Infinity if it is no such thing. */
+export const clearingTime = (run: Run): number => run.erasingUntil ?? ((!run.origin && run.contestedUntil) || Infinity);

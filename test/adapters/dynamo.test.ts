@@ -128,7 +128,7 @@ test("a run that a lagging index holds twice is listed once, as it was last", as
     const key = command === "QueryCommand" && input.ExpressionAttributeValues[":key"].S;
     return key === stale[0]?.lk.S ? { Items: stale } : output;
   });
-  await heads.settle({ runId: "r", mark: 1, settled: 1, listing: listing() });
+  await heads.mark({ runId: "r", mark: 1, listing: listing() });
   stale = [calls[0].input.Item];
   await heads.settle({ runId: "r", mark: 2, settled: 2, listing: listing({ status: "failed", updatedAt: 3000 }) });
   expect((await heads.list({ limit: 5 })).items).toMatchObject([{ status: "failed" }]);
@@ -136,7 +136,7 @@ test("a run that a lagging index holds twice is listed once, as it was last", as
 
 test("runs spread over the shards, and raising their count hides none", async () => {
   const { table, heads, calls } = await watched();
-  for (const n of upTo(30)) await heads.settle({ runId: `r${n}`, mark: 1, settled: 1, dueAt: 1, listing: listing() });
+  for (const n of upTo(30)) await heads.mark({ runId: `r${n}`, mark: 1, dueAt: 1, listing: listing() });
   for (const key of ["dk", "lk", "gk"]) expect(new Set(calls.map(({ input }) => input.Item[key].S)).size).toBe(4);
   const wider = server.store({ table, shards: 7 }).heads;
   for (const n of upTo(15)) await wider.mark({ runId: `r${n}`, mark: 2, dueAt: 1, listing: listing() });

@@ -93,6 +93,9 @@ export function storeContract(fresh: () => Store | Promise<Store>) {
 
     test("settling cannot clear a higher mark", async () => {
       await heads.settle({ runId: "r", mark: 1, settled: 1 });
+      expect(await heads.get("r")).toBeUndefined();
+      await heads.mark({ runId: "r", mark: 1 });
+      await heads.settle({ runId: "r", mark: 1, settled: 1 });
       await heads.mark({ runId: "r", mark: 3, dueAt: 5 });
       await heads.settle({ runId: "r", mark: 2, settled: 2 });
       expect(await heads.get("r")).toEqual({ runId: "r", mark: 3, settled: 1, dueAt: 5 });

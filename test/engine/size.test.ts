@@ -99,15 +99,36 @@ describe("erasing", () => {
   );
 
   test("delete refuses a live run, then leaves nothing of a finished one, and frees its id", async () => {
-    const runtime = open(graph, { store: dynalite.store({ table: "erasing" }), notify: () => {} });
+    const clock = skippingClock();
+    const runtime = open(graph, { store: dynalite.store({ table: "erasing" }), clock, notify: () => {} });
     const paused = await runtime.run("g", { runId: "r", input: { text: "x".repeat(100_000) } });
     await refusal(runtime.delete("r"), "run_not_finished");
     await answer(runtime, paused, true);
+    clock.skip(120_000);
     await runtime.delete("r");
     for (const call of [runtime.get, runtime.history, runtime.delete]) await refusal(call("r"), "unknown_run");
     const { Items } = await new DynamoDBClient(dynalite.clientConfig).send(new ScanCommand({ TableName: "erasing" }));
     expect(Items.map(({ pk }) => pk.S)).toEqual([expect.stringContaining("shape/")]);
     expect((await runtime.run("g", { runId: "r" })).state.text).toBe("");
+  });
+
+  test("an answer that is slower than another answer and the delete is not accepted, even by a new run with that id", async () => {
+    const [store, appending, late] = [memoryStore(), gate(), gate()];
+    const slow = intercepted(store, (name, _, call) =>
+      name === "logs.append" ? (appending.open() ?? late.opened.then(call)) : call(),
+    );
+    const runtime = open(graph, { store });
+    const paused = await runtime.run("g", { runId: "r", input: { text: "private" } });
+    const loser = answer(open(graph, { store: slow, sweepMs: Infinity }), paused, false);
+    await appending.opened;
+    await answer(runtime, paused, true);
+    await runtime.delete("r");
+    const again = await runtime.run("g", { runId: "r" });
+    late.open();
+    await refusal(loser, "unknown_interrupt");
+    expect(await open(graph, { store }).get("r")).toEqual(again);
+    expect((await runtime.history("r"))[0]).toMatchObject({ sequence: 1, type: "run_started", input: {} });
+    expect(JSON.stringify(await store.logs.read({ runId: "r", kind: "journal" }, 0))).not.toContain("private");
   });
 
   test("a node that outlives its cancelled and deleted run cannot bring it back", async () => {

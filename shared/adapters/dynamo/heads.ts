@@ -49,7 +49,7 @@ export function dynamoHeads(items: Items, shards: Shards): Heads {
       await items.put(
         { ...headKey(head.runId), ...attributesOf(head), s: numeric(head.settled) },
         {
-          ConditionExpression: "attribute_not_exists(pk) OR m <= :m",
+          ConditionExpression: "m <= :m",
           ExpressionAttributeValues: { ":m": numeric(head.mark) },
         },
       );
