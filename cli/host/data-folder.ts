@@ -1,4 +1,4 @@
-import { mkdir, realpath, writeFile } from "node:fs/promises";
+import { mkdir, readdir, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Level } from "level";
 import { systemClock } from "../../shared/engine/clock.ts";
@@ -17,13 +17,11 @@ export interface DataFolder {
 async function take(folder: string): Promise<DataFolder> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const path = await realpath(folder);
+  // A folder that already holds files may be the project itself.
+  if ((await readdir(path)).length === 0) await writeFile(join(path, ".gitignore"), "*\n");
   // LevelDB holds a lock of the operating system, which no kill can leave behind.
   const notes = new Level(join(path, "host"));
   await notes.open();
-  // A folder that has its own rules keeps them.
-  await writeFile(join(path, ".gitignore"), "*\n", { flag: "wx" }).catch((error) => {
-    if (error.code !== "EEXIST") throw error;
-  });
   const [known, database] = await notes.getMany(["owner", "database"]);
   const owner = known ?? `local-${systemClock.randomId().slice(0, 12)}`;
   if (!known) await notes.put("owner", owner);

@@ -72,7 +72,7 @@ export async function serveDev({ app, port, data = ".milepost", dynamodb }: DevO
     opened.push(folder.release, outliveStrays());
     const listener = await listen(port, async (request) => (await serving).fetch(request));
     opened.push(listener.close);
-    const watch = await watchApp(app, join(folder.path, "build"));
+    const watch = await watchApp(app, join(folder.path, "milepost-bundles"));
     opened.push(watch.close);
     // The AWS SDK loads while esbuild works.
     const database = await (await import("./database.ts")).openStore(folder, dynamodb);

@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import { LRUCache } from "lru-cache";
 import type { Task, TaskResult } from "../../shared/engine/ports.ts";
 import { messageOf } from "../../shared/graph/errors.ts";
+import { uncaught } from "./protocol.ts";
 import { Thread, type ThreadOptions } from "./thread.ts";
 
 export interface PoolOptions extends ThreadOptions {
@@ -24,6 +25,7 @@ interface Job {
 /** Ages are counted in ticks, not time: a stall of the main thread would make every task look slow. */
 const TICK_MS = 5;
 const SLOW_TICKS = 3;
+const RETRY_TICKS = 1000;
 /** Starting a worker is all CPU, so more at once would only delay each. */
 const STARTING_AT_ONCE = availableParallelism() + 1;
 const NOT_STARTED: TaskResult = { kind: "not_started", reason: "throttled" };
@@ -43,6 +45,7 @@ export class Pool {
   readonly #shrinker: NodeJS.Timeout;
   #ticker: NodeJS.Timeout | undefined;
   #tick = 0;
+  #growsFrom = 0;
   #closed = false;
 
   constructor(options: PoolOptions) {
@@ -121,9 +124,14 @@ export class Pool {
       },
       (error) => {
         this.#starting.delete(thread);
-        // With no worker left, nothing that waits can run.
-        for (const job of this.#queue.splice(0, this.size > 0 ? 1 : Infinity))
-          job.finish({ kind: "threw", message: messageOf(error) });
+        if (this.#closed) return;
+        if (this.size === 0)
+          for (const job of this.#queue.splice(0)) job.finish({ kind: "threw", message: messageOf(error) });
+        else {
+          // The workers that did load serve the queue.
+          this.#growsFrom = this.#tick + RETRY_TICKS;
+          this.#options.onStray?.(uncaught(error), undefined);
+        }
       },
     );
   }
@@ -141,7 +149,7 @@ export class Pool {
       return;
     }
     if (this.size === 0) this.#start();
-    if (this.#tick - next.queuedAt < SLOW_TICKS) return;
+    if (this.#tick - next.queuedAt < SLOW_TICKS || this.#tick < this.#growsFrom) return;
     let slow = 0;
     for (const [thread, since] of this.#busy) {
       if (thread.reading > 0) this.#busy.set(thread, this.#tick);

@@ -18,7 +18,7 @@ export interface ThreadOptions {
 
 /** How long code has to stop by itself once it has been told to. */
 const GRACE_MS = 1000;
-const LOAD_MS = 60_000;
+const LOAD_SECONDS = 60;
 
 const crashed = (message: string): TaskResult => ({ kind: "crashed", message });
 
@@ -65,14 +65,18 @@ export class Thread {
     });
 
     let loaded = (): void => {};
-    const tooSlow = setTimeout(() => this.stop(crashed(`It took more than ${LOAD_MS / 1000} s.`)), LOAD_MS);
+    // Counted second by second, so that time spent frozen between invocations is left out.
+    let seconds = 0;
+    const tooSlow = setInterval(() => {
+      if (++seconds >= LOAD_SECONDS) void this.stop(crashed(`It took more than ${LOAD_SECONDS} s.`));
+    }, 1000);
     this.ready = new Promise<void>((resolve, reject) => {
       loaded = resolve;
       this.ended.then((ending) =>
         reject(new MilepostError("invalid_app", `The app failed to load. ${messageOf(ending)}`)),
       );
     }).finally(() => {
-      clearTimeout(tooSlow);
+      clearInterval(tooSlow);
       worker.unref();
     });
     this.#rpc = createBirpc<WorkerCalls, SupervisorCalls>(this.#calls(options, loaded), {

@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import type { Dev } from "../support/dev.ts";
+import { startDynalite } from "../support/dynalite.ts";
+import { begin, history, settled, site } from "./harness.ts";
+
+async function pair() {
+  const database = await startDynalite();
+  const shared = site({ dynamodb: database.endpoint });
+  const startBoth = () => Promise.all([shared.start({ data: shared.at("a") }), shared.start({ data: shared.at("b") })]);
+  return { ...shared, database, startBoth };
+}
+
+describe.concurrent("two hosts on one DynamoDB endpoint", () => {
+  let shared: Awaited<ReturnType<typeof pair>>;
+  let a: Dev;
+  let b: Dev;
+  beforeAll(async () => {
+    shared = await pair();
+    [a, b] = await shared.startBoth();
+  });
+  afterAll(async () => {
+    await Promise.all([a.kill(), b.kill()]);
+    await shared.database.close();
+  });
+
+  test("never both commit a step of a run that both were asked to start", async () => {
+    for (let index = 0; index < 10; index++) {
+      const runId = `race-${index}`;
+      const replies = await Promise.all(
+        [a, b].map((dev) => dev.request("POST", "/graphs/count/runs", { runId, input: { to: 4 } })),
+      );
+      expect(replies.map(({ status }) => status).sort()).toEqual([200, 201]);
+      expect((await settled(b, runId)).state).toEqual({ seen: [0, 1, 2, 3], total: 4, to: 4 });
+      expect((await history(a, runId)).filter(({ type }) => type === "node_completed")).toHaveLength(4);
+      expect(shared.trace(runId).map(({ step }) => step)).toEqual([1, 2, 3, 4]);
+    }
+  });
+
+  test("start no second copy of a healthy node that outlasts a lease and a sweep", async () => {
+    await shared.reached(await begin(a, "gated", "long"), "work");
+    await sleep(42_000);
+    shared.open("long");
+    expect((await settled(b, "long")).status).toBe("completed");
+    expect(shared.steps("long")).toEqual(["work", "after"]);
+  });
+
+  test("a cancel through one reaches a node two subgraphs deep in the other, and its late result is dropped", async () => {
+    await shared.reached(await begin(a, "nested"), "work");
+    expect((await b.request("POST", "/runs/nested/cancel")).body.status).toBe("cancelled");
+    await shared.reached("nested", "aborted");
+    shared.open("nested");
+    await sleep(1500);
+    expect(await settled(a, "nested")).toMatchObject({ status: "cancelled", state: { notes: [] } });
+    expect(shared.steps("nested")).toEqual(["work", "aborted"]);
+  });
+
+  test("a sleep that ends while no host is up wakes by itself, once", async () => {
+    const { start, startBoth, at, reached, steps, database } = await pair();
+    const first = await start({ data: at("first") });
+    const { body } = await first.request("POST", "/graphs/nap/runs?wait=25", { runId: "nap" });
+    expect(body.status).toBe("sleeping");
+    await first.kill();
+    await sleep(Date.parse(body.wakesAt) - Date.now());
+    const hosts = await startBoth();
+    await reached("nap", "after");
+    expect((await settled(hosts[0], "nap")).status).toBe("completed");
+    expect((await history(hosts[1], "nap")).filter(({ type }) => type === "sleep_started")).toHaveLength(1);
+    expect(steps("nap")).toEqual(["after"]);
+    await Promise.all(hosts.map((host) => host.kill()));
+    await database.close();
+  });
+});
