@@ -1,5 +1,5 @@
 import { Names } from "aws-cdk-lib";
-import type { HttpApi } from "aws-cdk-lib/aws-apigatewayv2";
+import type { HttpApi, HttpStage } from "aws-cdk-lib/aws-apigatewayv2";
 import { type Alarm, Metric, type MetricOptions } from "aws-cdk-lib/aws-cloudwatch";
 import type { Table } from "aws-cdk-lib/aws-dynamodb";
 import type { Grant, IGrantable, IPrincipal } from "aws-cdk-lib/aws-iam";
@@ -34,6 +34,8 @@ export class Milepost extends Construct implements IGrantable {
   readonly table: Table;
   readonly bucket: Bucket;
   readonly httpApi: HttpApi;
+  /** For mapping a custom domain. */
+  readonly stage: HttpStage;
   readonly stateMachine: StateMachine;
   readonly deadLetterQueue: Queue;
   readonly nodeFunction: LambdaFunction;
@@ -53,6 +55,7 @@ export class Milepost extends Construct implements IGrantable {
     this.bucket = createBucket(this, props);
     const [httpApi, stage] = createApi(this, this.deployment, props);
     this.httpApi = httpApi;
+    this.stage = stage;
     this.url = httpApi.apiEndpoint;
     this.#rights = props.jwt ? undefined : new Rights(httpApi);
 

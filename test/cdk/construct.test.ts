@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import validate from "asl-validator";
 import { Stack } from "aws-cdk-lib";
 import { Annotations, Match, Template } from "aws-cdk-lib/assertions";
@@ -180,9 +181,17 @@ test("an upload's bucket may be in another stack, and its filter is encoded as S
   expect(JSON.stringify(notifications)).toContain('{"Name":"prefix","Value":"a+b/c%3D"}');
 });
 
-test.each([addWorkflows, addEverything])("cdk-nag faults only the user's own resources (%#)", (add) => {
-  const stack = newStack();
+const RECOMMENDED = JSON.parse(
+  readFileSync(fromRoot("node_modules/aws-cdk-lib/recommended-feature-flags.json"), "utf8"),
+);
+
+test.each([
+  ["the defaults", addWorkflows, {}],
+  ["every prop and CDK's recommended flags", addEverything, RECOMMENDED],
+])("with %s, cdk-nag faults only the user's own resources", (_, add, flags) => {
+  const stack = newStack({ flags });
   add(stack);
+  Template.fromStack(stack);
   const checks = new AwsSolutionsChecks();
   const { violations } = checks.validateScope(stack);
   const paths = violations.flatMap(({ ruleName, violatingResources }) =>

@@ -14,7 +14,11 @@ afterAll(() => rmSync(root, { recursive: true, force: true }));
 export const scratch = () => mkdtempSync(join(root, "x"));
 
 /** Without `bundle`, assets are left out, which is quicker. */
-export function newStack({ bundle = false } = {}) {
-  const context = { "aws:cdk:enable-asset-metadata": true, ...(!bundle && { "aws:cdk:bundling-stacks": [] }) };
+export function newStack({ bundle = false, flags = {} } = {}) {
+  const context = {
+    ...flags,
+    "aws:cdk:enable-asset-metadata": true,
+    ...(!bundle && { "aws:cdk:bundling-stacks": [] }),
+  };
   return new Stack(new App({ outdir: scratch(), context }), "Test");
 }
