@@ -41,8 +41,13 @@ export const BODIES = {
 const numeric = (schema: z.ZodNumber) =>
   z.preprocess((text) => (/^\d+(\.\d+)?$/.test(String(text)) ? Number(text) : text), schema).optional();
 
-const count = (description: string) =>
-  numeric(z.int({ error: "must be a whole number, 0 or more" }).describe(description).meta({ minimum: 0 }));
+const count = (description: string, minimum = 0) =>
+  numeric(
+    z
+      .int({ error: `must be a whole number, ${minimum} or more` })
+      .describe(description)
+      .meta({ minimum }),
+  );
 
 const flag = (description: string) =>
   z
@@ -63,7 +68,7 @@ const redirect = flag("With `false`, an answer that would be a 303 is a 300, whi
 const page = {
   graph: z.string().max(LIMITS.nameLength).optional(),
   cursor: z.string().describe("From the page before.").optional(),
-  limit: count("The most entries on a page, from 1 to 1,000. The default is 100."),
+  limit: count("The most entries on a page, from 1 to 1,000. The default is 100.", 1),
 };
 
 export const QUERIES = {

@@ -1,5 +1,5 @@
 /** One request at a time: credentials, silence and retries. */
-import { MilepostError, quote } from "../graph/errors.ts";
+import { MilepostError, messageOf, quote } from "../graph/errors.ts";
 import { mayPass, refusalOf, unreachable } from "./refusals.ts";
 import { bodyText, queryText } from "./request.ts";
 import type { Abortable, ClientOptions } from "./types.ts";
@@ -37,6 +37,17 @@ function baseOf(url: string): string {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
   if (parsed && /^https?:$/.test(parsed.protocol)) return parsed.origin + parsed.pathname.replace(/\/+$/, "");
   throw new MilepostError("invalid_request", `${quote(String(url))} is not a URL. Start it with http:// or https://.`);
+}
+
+async function bearer(token: NonNullable<ClientOptions["token"]>): Promise<string> {
+  try {
+    const text = (typeof token === "function" ? await token() : token).trim();
+    // The error that `Headers` throws would print the token.
+    if (!/^[!-~]+$/.test(text)) throw new Error("it is empty, or has a space or a line break");
+    return `Bearer ${text}`;
+  } catch (cause) {
+    throw new MilepostError("unauthenticated", `There is no usable token: ${messageOf(cause)}.`, { cause });
+  }
 }
 
 export class Transport {
@@ -109,7 +120,7 @@ export class Transport {
     const { fetch: ownFetch = fetch, token, headers: given } = this.#options;
     if (url.origin !== new URL(this.#base).origin) return fetch(url.href, { signal, credentials: "omit" });
     const headers = new Headers(given);
-    if (token) headers.set("authorization", `Bearer ${typeof token === "function" ? await token() : token}`);
+    if (token) headers.set("authorization", await bearer(token));
     if (body !== undefined) headers.set("content-type", "application/json");
     for (const entry of Object.entries({ accept: "application/json", ...call.headers })) headers.set(...entry);
     // A redirect would carry the headers to wherever it points.

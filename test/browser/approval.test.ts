@@ -88,6 +88,7 @@ test.each([
   expect((await run()).status).toBe("paused");
   await press(button);
   await headed("Answer recorded");
+  await page.getByText(`You ${button.toLowerCase()}d the request.`).waitFor();
   await look("done");
   expect((await run()).state.answer).toBe(value);
   await page.goto(url);

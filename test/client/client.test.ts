@@ -181,6 +181,15 @@ describe("on a bad network", () => {
     expect(seen).toHaveLength(2);
   });
 
+  test("takes a token as a file holds it, and never prints a bad one", async () => {
+    await createClient({ url: proxy.url, token: "secret\r\n" }).list();
+    const error = await createClient({ url: proxy.url, token: "secret\nsecret" })
+      .list()
+      .catch((thrown) => thrown);
+    expect(error).toMatchObject({ code: "unauthenticated", message: expect.not.stringContaining("secret") });
+    expect(seen).toMatchObject([{ authorization: "Bearer secret" }]);
+  });
+
   test("says when there is no server, or no URL", async () => {
     const gone = await listen(() => {});
     await gone.close();

@@ -33,8 +33,9 @@ async function answerByForm(call: Call, token: string, read: () => Promise<Typed
   let typed: Typed = new Map();
   try {
     typed = await read();
-    await call.operations.answerLink(token, answerIn(form, typed));
-    return endingPage("done");
+    const value = answerIn(form, typed);
+    await call.operations.answerLink(token, value);
+    return endingPage("fields" in form || typeof value !== "boolean" ? "done" : value ? "approved" : "declined");
   } catch (error) {
     if (!(error instanceof MilepostError)) throw error;
     if (error.code === "link_spent") return show(call, token);

@@ -40,7 +40,7 @@ const partsOf = ({ anyOf, oneOf }: JsonSchema): JsonSchema[] =>
   [anyOf ?? oneOf ?? []].flat().map((part) => (isObject(part) ? (part as JsonSchema) : {}));
 
 /** A field that starts as null has a nullable schema, and its form is that of the other type. */
-function withoutNull(schema: JsonSchema): { schema: JsonSchema; nullable: boolean } {
+export function withoutNull(schema: JsonSchema): { schema: JsonSchema; nullable: boolean } {
   const { anyOf: _, oneOf: __, ...rest } = schema;
   const parts = partsOf(schema);
   const others = parts.filter(({ type }) => type !== "null");

@@ -44,6 +44,8 @@ const ALERT = "M12 7v6m0 3.5v.01";
 
 const ENDINGS = {
   done: [200, TICK, "Answer recorded", "Thank you. You can close this page."],
+  approved: [200, TICK, "Answer recorded", "You approved the request. You can close this page."],
+  declined: [200, TICK, "Answer recorded", "You declined the request. You can close this page."],
   answered: [
     410,
     TICK,
@@ -67,7 +69,7 @@ export function endingPage(ending: keyof typeof ENDINGS, status: number = ENDING
     status,
     title,
     html`<div class="ending">
-<svg class="mark${ending === "done" ? " good" : ""}" viewBox="0 0 24 24" aria-hidden="true"><circle cx="12" cy="12" r="10.5"/><path d="${mark}"/></svg>
+<svg class="mark${status === 200 ? " good" : ""}" viewBox="0 0 24 24" aria-hidden="true"><circle cx="12" cy="12" r="10.5"/><path d="${mark}"/></svg>
 <h1>${title}</h1><p>${advice}</p></div>`,
   );
 }

@@ -96,7 +96,7 @@ export function questionPage(link: OpenLink, form: Form, status = 200, typed: Ty
 ${reasonMarkup(interrupt)}
 ${fault && html`<p class="fault" id="fault" role="alert" tabindex="-1" autofocus>${fault.message}</p>`}
 ${formMarkup(form, typed, fault)}
-<footer>${notes}<p>An answer cannot be changed once it is sent.</p></footer>`,
+<footer>${notes}<p>Your answer is final.</p></footer>`,
   );
   // Megabytes of typing may not fit once they are escaped.
   return typed.size === 0 || fits(answer.body) ? answer : questionPage(link, form, status, new Map(), fault);

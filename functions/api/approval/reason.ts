@@ -31,7 +31,10 @@ function shown(value: unknown, depth: number): Markup {
   return html`<dl>${rows}</dl>`;
 }
 
-function split({ kind, reason }: Pick<InterruptView, "kind" | "reason">): { question?: string; details?: unknown } {
+export function split({ kind, reason }: Pick<InterruptView, "kind" | "reason">): {
+  question?: string;
+  details?: unknown;
+} {
   const isHeading = (text: Json | undefined): text is string =>
     typeof text === "string" && text.trim() !== "" && text.length <= HEADING_LENGTH;
   if (isHeading(reason)) return { question: reason };

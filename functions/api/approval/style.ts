@@ -16,7 +16,7 @@ p { margin: 0 0 1rem; }
 .hint, footer { color: var(--soft); font-size: .875rem; font-weight: 400; }
 p.hint { margin: 0 0 .375rem; }
 footer { margin-top: 1.5rem; }
-footer p { margin: 0; }
+footer p { margin: .25rem 0 0; }
 .shown { margin-bottom: 1.5rem; }
 .text, pre { white-space: pre-wrap; unicode-bidi: plaintext; }
 pre, .code { font: .875rem/1.5 ui-monospace, monospace; }
@@ -51,6 +51,7 @@ details { margin-top: .5rem; }
 summary { padding: .625rem 0; color: var(--accent); cursor: pointer; }
 details form + form { margin-top: 1.5rem; }
 .fault { padding: .75rem 1rem; color: var(--bad); background: var(--bad-tint); border-left: 4px solid; border-radius: .25rem; }
+.fault:focus { outline: none; }
 .ending { text-align: center; }
 .ending h1 { margin-bottom: .5rem; }
 .ending p { margin: 0; color: var(--soft); }
