@@ -8,6 +8,7 @@ import type { Context } from "./context.ts";
 import { Flights } from "./flights.ts";
 import { trySettle } from "./heads.ts";
 import { observeEntry, observeFault } from "./observe.ts";
+import { RightOfWay } from "./right-of-way.ts";
 import type { Session } from "./session.ts";
 import { adopt } from "./write.ts";
 
@@ -45,6 +46,7 @@ export class Dispatcher {
   readonly #token: string;
   readonly #bell: Bell;
   readonly #flights: Flights;
+  readonly #rightOfWay: RightOfWay;
   #claimed = false;
   #seen = -1;
   #asked = 0;
@@ -59,6 +61,7 @@ export class Dispatcher {
     this.#token = context.clock.randomId().slice(0, 12);
     this.#bell = new Bell(context.clock);
     this.#flights = new Flights(context, this.#bell.ring);
+    this.#rightOfWay = new RightOfWay(context);
     this.#stopAt = (request.deadline ?? Infinity) - LAST_ENTRY_MS;
   }
 
@@ -80,6 +83,7 @@ export class Dispatcher {
         const next = await session.exclusive(() => this.#turn());
         if (typeof next !== "number") return next;
         await this.#idle(Math.min(next, this.#stopAt));
+        if (this.#rightOfWay.isDue) await this.#rightOfWay.give(session.run.id, session.run.seq);
         // On the memory store, quick nodes would otherwise keep the event loop from ever seeing a cancel.
         if (clock.now() - yieldedAt > YIELD_MS) yieldedAt = await pause(clock, 0).then(clock.now);
       }
@@ -134,6 +138,7 @@ export class Dispatcher {
       const now = context.clock.now();
       if (!exists(run) || this.#isAnothers(run, now)) return {};
       if (!run.blocked && nextWork(run, now) > now + STAY_MS) return this.#leave(run);
+      if (run.seq !== this.#seen) this.#rightOfWay.lost(run.seq);
       const { owner } = run;
       const reported = this.#flights.reports.length;
       const draft = new Draft(run, now);
@@ -149,7 +154,10 @@ export class Dispatcher {
       this.#seen = run.seq + (draft.isEmpty ? 0 : 1);
       if (draft.isEmpty) draft.discard();
       else if (await session.commit(draft, COMMIT_TRIES)) await this.#committed(draft, owner !== undefined);
-      else continue;
+      else {
+        this.#seen = -1;
+        continue;
+      }
       this.#flights.reports.splice(0, reported);
       this.#flights.abortUnwanted(run);
       if (!graph || !plan || !run.owner) return this.#leave(run);

@@ -74,7 +74,8 @@ async function visit(context: Context, runId: string, options: SweepOptions): Pr
   const head = await store.heads.get(runId);
   if (head?.dueAt === undefined) return false;
   const { graph, status } = head.listing ?? {};
-  if (options.ownGraphsOnly && graph && !app.submitted && !app.graphs.some(({ id }) => id === graph)) return false;
+  const isForeign = options.ownGraphsOnly && graph && !app.graphs.some(({ id }) => id === graph);
+  if (isForeign && !app.submitted) return false;
   if (head.dueAt > clock.now()) {
     if (options.restartedOwner === undefined) return false;
     if (
@@ -85,7 +86,9 @@ async function visit(context: Context, runId: string, options: SweepOptions): Pr
       return false;
     }
   }
-  return sessions.fresh(runId, (session) => tend(context, session, head, options));
+  return sessions.fresh(runId, (session) =>
+    isForeign && !session.run.origin?.submitted ? false : tend(context, session, head, options),
+  );
 }
 
 /** Wakes what is due. One run's fault never holds up the others. */

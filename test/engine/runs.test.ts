@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { append, compileGraph, interrupt, memoryStore, reset, route, sum } from "milepost";
 import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
@@ -8,6 +9,7 @@ import {
   eventsOfType,
   eventually,
   gate,
+  intercepted,
   line,
   open,
   reaches,
@@ -248,6 +250,16 @@ describe("cancel", () => {
     const running = runtime.run("loop", { runId: "r" });
     setTimeout(() => runtime.cancel("r"), 5);
     expect((await running).status).toBe("cancelled");
+  });
+
+  test("gets a slot from another process while the dispatcher writes back to back", async () => {
+    const store = memoryStore();
+    const distant = (ms) => intercepted(store, (_name, _args, call) => delay(ms).then(call));
+    const graph = loop({ maxSteps: 1e9, maxVisitsPerNode: 1e9 });
+    const worker = open(graph, { store: distant(1), sweepMs: Infinity });
+    await worker.start("loop", { runId: "r" });
+    await eventually(async () => expect((await worker.get("r")).steps).toBeGreaterThan(5));
+    expect((await open(graph, { store: distant(15), sweepMs: Infinity }).cancel("r")).status).toBe("cancelled");
   });
 
   test("withdraws an interrupt, and leaves a finished run as it is", async () => {
