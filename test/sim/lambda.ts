@@ -39,7 +39,9 @@ export class Lambda<Instance> {
     account.peak = Math.max(account.peak, ++account.running);
     world.busy += 1;
     const pool = this.#warm;
-    const [warm] = dice.chance(0.9) ? pool.splice(dice.between(0, pool.length - 1), 1) : [];
+    const [idle] = pool.splice(dice.between(0, pool.length - 1), 1);
+    // Now and then Lambda retires an instance.
+    const warm = dice.chance(0.97) ? idle : undefined;
     const process = warm?.process ?? new Process(world, this.role, this.store);
     const instance = warm?.instance ?? this.#load(process);
     await world.sleep(warm ? dice.between(2, 20) : dice.span(world.strikes("slow") ? 8000 : 800));

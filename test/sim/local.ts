@@ -37,7 +37,8 @@ export class Local implements Deployment {
     this.#release = release;
     for (const host of this.#hosts) {
       if (isFirst) this.#boot(host);
-      else world.spawn(world.dice.span(spreadMs), () => this.#stop(host));
+      else
+        world.spawn(world.dice.span(spreadMs), () => (world.dice.chance(0.5) ? this.#stop(host) : this.#reload(host)));
     }
   }
 
@@ -46,6 +47,15 @@ export class Local implements Deployment {
     host.up = undefined;
     await up?.process.run(() => up.engine.close(this.world.dice.pick([0, 2000]))).catch(() => {});
     up?.process.crash();
+  }
+
+  async #reload(host: Host): Promise<void> {
+    if (!host.up) return;
+    const { process, engine } = host.up;
+    const app = (this.#release as Release)(process);
+    const replaced = process.run(() => engine.replace({ app }, this.world.dice.pick([0, 2000])));
+    host.up = { app, operations: engine.operations, process, engine };
+    await replaced.catch(() => {});
   }
 
   #boot(host: Host): void {

@@ -66,6 +66,22 @@ async function watch(scene: Scene, life: Life): Promise<void> {
   }
 }
 
+/** Each way of reading a run, at a moment when it may be changing. */
+async function look(scene: Scene, life: Life): Promise<void> {
+  const { world } = scene;
+  const { runId } = life;
+  const way = world.dice.pick(["get", "wait", "events", "stateAt", "inbox"]);
+  const seq = life.seq;
+  const { value } = await insist<unknown>(scene, `${way} ${runId}`, ({ operations }) => {
+    if (way === "inbox") return operations.inbox({});
+    if (way !== "wait") return operations[way](runId, 1);
+    const leave = new AbortController();
+    world.clock.after(1000, () => leave.abort());
+    return operations.wait(runId, leave.signal);
+  });
+  if (way === "get" || way === "wait") world.emit("told run", life, seq, value);
+}
+
 async function fork(scene: Scene, life: Life): Promise<void> {
   const { world, program } = scene;
   const isStep = ({ node, delta }): boolean =>
@@ -100,6 +116,11 @@ export function operate(scene: Scene, runs: number): void {
     if (chance(0.12)) world.spawn(span(60_000), () => cancel(scene, life));
     if (chance(0.15)) world.spawn(span(1000), () => watch(scene, life));
   });
+  for (const moment of ["done", "answer", "adopt", "erase"])
+    world.on(
+      moment,
+      (life: Life) => chance(moment === "done" ? 0.04 : 0.2) && world.spawn(span(50), () => look(scene, life)),
+    );
   // A cancel is most telling just as something else happens.
   for (const moment of ["wait", "answer", "undo", "block"])
     world.on(moment, (life: Life) => chance(0.03) && world.spawn(span(300), () => cancel(scene, life)));

@@ -98,7 +98,7 @@ export class Process {
   #latency(): number {
     const world = this.#world;
     if (world.strikes("stall")) return world.dice.between(10_000, STALL_MS);
-    return world.strikes("slow") ? world.dice.span(3000) : world.dice.between(1, 8);
+    return world.strikes("slow") ? world.dice.span(3000) : world.dice.between(...world.latencyMs);
   }
 
   /** Pages may be cut short, and the index of due times may be behind in either direction. */

@@ -26,7 +26,6 @@ export interface Outcome {
   readonly seed: number;
   readonly violations: readonly Violation[];
   readonly counts: Readonly<Record<string, number>>;
-  readonly digest: number;
 }
 
 /** Compiling costs more than a schedule, so neighbouring seeds share a program. */
@@ -105,5 +104,5 @@ export async function runSchedule(
     if (world.violations.length > 0) break;
     await Promise.resolve(check?.()).catch((error) => world.require(false, "a run stays readable", () => error.stack));
   }
-  return { seed, violations: world.violations, counts: world.counts, digest: world.digest };
+  return { seed, violations: world.violations, counts: world.counts };
 }

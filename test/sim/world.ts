@@ -49,11 +49,11 @@ export class World extends EventEmitter {
   /** How often each fault struck, and each thing of note happened. */
   readonly counts: Record<string, number> = {};
   rates: Rates = {};
+  /** The least and most that a sound call takes. */
+  latencyMs: [number, number] = [1, 8];
   ticks = 0;
   /** Requests, invocations and executions that have not ended. */
   busy = 0;
-  /** Of everything noted, in order. */
-  digest = 0;
   readonly #trace: ((line: string) => void) | undefined;
 
   constructor(seed: number, trace?: (line: string) => void) {
@@ -79,7 +79,6 @@ export class World extends EventEmitter {
   }
 
   note(who: string, what: string, detail?: () => unknown): void {
-    this.digest = Math.imul(this.digest ^ (this.now + who.length), 0x01000193) + what.length;
     this.#trace?.(`${this.now - EPOCH} ${who} ${what} ${JSON.stringify(detail?.())?.slice(0, 900) ?? ""}`);
   }
 

@@ -32,8 +32,8 @@ export const bounds: Checker = ({ world, program, ledger }) => {
   world.on("worked", ({ ctx, step }: Call) => workedMs.set(ctx.idempotencyKey, Math.floor(step.ms / 3)));
   world.on("start", (life: Life, { c, node, step }: Of<"start">) => {
     const { maxSteps = Infinity, maxVisitsPerNode = Infinity, timeLimitMs = Infinity } = life.limits;
-    const use = Object.keys(life.limits).length > 0 && !c.includes("[") && used(life);
-    if (!use || !use.isNew(step)) return;
+    const use = Object.keys(life.limits).length > 0 && !c.includes("[") ? used(life) : undefined;
+    if (!use?.isNew(step)) return;
     const holds = use.steps < maxSteps && use.visits(node) < maxVisitsPerNode && use.ms < timeLimitMs;
     world.require(holds, guarantee, () => `${life.runId} starts step ${step} past ${JSON.stringify(life.limits)}`);
   });

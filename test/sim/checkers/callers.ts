@@ -22,6 +22,22 @@ export const starts: Checker = ({ world, ledger }) => {
   });
 };
 
+export const views: Checker = ({ world }) => {
+  world.on("told run", (life: Life, askedAtSeq: number, run: RunView | undefined) => {
+    if (life.erased) return;
+    const stepsAt = (seq: number): number =>
+      Math.max(life.all("begin")[0].steps, ...life.all("start", (start) => start.seq <= seq).map(({ step }) => step));
+    const asked = life.all("wait").map(({ wait }) => "id" in wait && wait.id);
+    const isStored = run && run.steps <= stepsAt(life.seq) && run.interrupts.every(({ id }) => asked.includes(id));
+    const isFresh = run && run.steps >= stepsAt(askedAtSeq);
+    world.require(
+      isStored && isFresh,
+      "a read shows what is stored",
+      () => `${life.runId} reads as ${JSON.stringify(run)}`,
+    );
+  });
+};
+
 export const answers: Checker = ({ world }) => {
   const guarantee = "one answer wins";
   const closings = (life: Life, id: string) =>

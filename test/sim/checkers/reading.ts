@@ -18,6 +18,8 @@ export const reader = ({ world, ledger }: Scene): Operations =>
   createEngine({ app: { graphs: [] }, store: ledger.store, clock: world.clock, waker: { wake: async () => {} } })
     .operations;
 
+const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+
 export const kept = ({ ledger }: Scene): Life[] => ledger.lives.filter(({ erased }) => !erased);
 
 export const states: Checker = (scene) => async () => {
@@ -83,7 +85,7 @@ export const loads: Checker = (scene) => {
     logs: { ...logs, read: (log, from, limit) => logs.read(log, from || 1, limit) },
   };
   const view = (operations: Operations, runId: string) =>
-    Promise.all([operations.get(runId), operations.export(runId)]).then(fingerprint, (error) => error.code);
+    Promise.all([operations.get(runId), operations.export(runId)]).then(plain, (error) => error.code);
   async function load(store: Store, runId: string): Promise<string> {
     const session = new Session(runId, store, world.clock);
     await session.refresh();
@@ -102,9 +104,9 @@ export const loads: Checker = (scene) => {
     const [warm, cold] = [await view(operations, runId), await view(reader(scene), runId)];
     world.count("warm session compared");
     world.require(
-      world.ticks !== ticks || warm === cold,
+      world.ticks !== ticks || isDeepStrictEqual(warm, cold),
       guarantee,
-      () => `${process.name} holds another ${runId} than the store`,
+      () => `${process.name} holds ${JSON.stringify(warm)}, and the store ${JSON.stringify(cold)}`,
     );
   });
   return () => Promise.all(kept(scene).map(({ runId }) => checkSnapshot(runId)));

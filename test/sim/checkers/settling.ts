@@ -45,7 +45,8 @@ export const erasure: Checker = ({ world, ledger }) => {
       const blobKeys = [...ledger.blobs.keys()].filter((key) => key.startsWith(folderOf(runId)));
       const linkKeys = [...ledger.records].filter(([, value]) => value === runId).map(([key]) => key);
       const remains = {
-        journal: await logs.last(journalOf(runId)),
+        // A crash just before the last write of an erasure leaves its tombstone, which holds no data.
+        journal: (await logs.read(journalOf(runId), 0)).slots.some(({ body }) => !body.includes('"t":"erase"')),
         chunks: await logs.last(chunksOf(runId)),
         head: await heads.get(runId),
         blob: (await Promise.all(blobKeys.map(blobs.get))).some(Boolean),

@@ -1,0 +1,71 @@
+import { describe, expect, test } from "vitest";
+import { describeFailure, runBatch } from "./batch.ts";
+import { runSchedule } from "./schedule.ts";
+import { FAULTS } from "./world.ts";
+
+const facts = (types) => types.split(" ").map((type) => `fact ${type}`);
+
+/** A change that stops the schedules from reaching one of these must not pass unseen. */
+const REACHED = [
+  ...Object.keys(FAULTS),
+  ...facts("answer expire wake mail link notified unnotified renew split close fault defer"),
+  ...facts("undo redrive adopt block erase noop"),
+  ...["step_limit", "visit_limit", "time_limit", "answer already_settled", "answer link_spent", "reminder"],
+  ...["cloud", "local", "triggered", "submitted", "forked", "id used again", "snapshot", "killed by a node"],
+  ...["ended completed", "ended failed", "ended cancelled", "left in the inbox", "warm session compared"],
+];
+
+test("every guarantee holds in 2,000 schedules", { timeout: 600_000 }, async () => {
+  const { failures, coverage } = await runBatch(0, 2000);
+  expect(failures.map(describeFailure), "Replay one with: npm run sim -- --seed N").toEqual([]);
+  expect(REACHED.filter((name) => !coverage[name])).toEqual([]);
+});
+
+test("a seed replays exactly, whatever ran before it", async () => {
+  const traceOf = async (seed) => {
+    const lines = [];
+    await runSchedule(seed, { trace: (line) => lines.push(line) });
+    return lines.join("\n");
+  };
+  const seeds = Array.from({ length: 20 }, (_, index) => index * 3);
+  const traces = new Map();
+  for (const seed of seeds) traces.set(seed, await traceOf(seed));
+  for (const seed of seeds.toReversed()) expect(await traceOf(seed)).toBe(traces.get(seed));
+  expect(new Set(traces.values()).size).toBe(seeds.length);
+});
+
+const withLogs = (store, logs) => ({ ...store, logs: { ...store.logs, ...logs } });
+
+const SABOTAGE = {
+  "the write condition": (store) =>
+    withLogs(store, { append: (log, slot) => store.logs.overwrite(log, slot).then(() => true) }),
+  // The head is still made, so lists and settling work. It only no longer makes the run due.
+  "the head marking": (store) => ({
+    ...store,
+    heads: { ...store.heads, mark: (head) => store.heads.mark({ ...head, dueAt: undefined }) },
+  }),
+  // A writer that finds its slot taken reads that one slot, and can no longer tell that it is its own.
+  "the writer id": (store) =>
+    withLogs(store, {
+      async read(log, from, limit) {
+        const page = await store.logs.read(log, from, limit);
+        return limit === 1 ? { ...page, slots: page.slots.map((slot) => ({ ...slot, writer: "" })) } : page;
+      },
+    }),
+};
+
+describe("the checkers notice a store without", () => {
+  test.each([
+    ["the write condition", "one answer wins"],
+    ["the write condition", "a stored step never runs again"],
+    ["the head marking", "no run is stranded"],
+    ["the writer id", "no attempt is lost without a cause"],
+  ])("%s: %s", async (part, guarantee) => {
+    const breaks = async (seed, sabotage) =>
+      (await runSchedule(seed, { sabotage })).violations.some((violation) => violation.guarantee === guarantee);
+    let seed = 0;
+    while (seed < 1000 && !(await breaks(seed, SABOTAGE[part]))) seed++;
+    expect(seed).toBeLessThan(1000);
+    expect(await breaks(seed)).toBe(false);
+  });
+});
