@@ -1,8 +1,8 @@
 /** The nodes that wait: approval, signal and sleep. */
 import { MilepostError, quote } from "../graph/errors.ts";
 import type { Field, Graph } from "../graph/graph.ts";
-import type { Json } from "../graph/json.ts";
-import { LIMITS } from "../graph/limits.ts";
+import { byteSize, type Json } from "../graph/json.ts";
+import { LIMITS, megabytes } from "../graph/limits.ts";
 import { type Delta, fieldOf, toChange, toDefault } from "../graph/patch.ts";
 import type { ApprovalSpec, FieldType, JsonSchema, SignalSpec, SleepSpec } from "../graph/spec.ts";
 import { valueAt } from "./cursors.ts";
@@ -89,6 +89,12 @@ export function beginWaiting(turn: Turn, cursor: Cursor, spec: WaitingSpec): voi
   }
   const into = fieldOf(graph, spec.into);
   const details = Object.fromEntries((spec.details ?? []).map((key) => [key, valueAt(cursor, key) ?? null]));
+  if (byteSize(details) > LIMITS.payloadBytes) {
+    throw new MilepostError(
+      "too_large",
+      `Its details pass the limit of ${megabytes(LIMITS.payloadBytes)}. Show fewer fields.`,
+    );
+  }
   const reason = { question: spec.question ?? "Your answer is needed.", details };
   const answer = spec.answer ?? { ...SCHEMAS[into.type], ...into.schema };
   raise(turn, cursor, { kind: "approval", node, reason, until, answer, approvers });
