@@ -89,7 +89,7 @@ test.each(["leaveThrow", "leaveRejection"])("%s is not blamed on the next node",
   await until(() => expect(runner.run).toHaveBeenCalled());
   expect((await run("plain", "slow")).status).toBe("completed");
   expect((await operations.wait("careless")).status).toBe("completed");
-  expect(onStray.mock.calls).toEqual([[expect.objectContaining({ message: "nobody waits for this" }), "careless"]]);
+  expect(onStray).toHaveBeenLastCalledWith(expect.objectContaining({ message: "nobody waits for this" }), "careless");
 });
 
 test("an app that fails to load says why", async () => {

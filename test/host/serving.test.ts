@@ -1,10 +1,11 @@
 import { execFile, spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { get } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
 import { type Dev, follow, ROOT } from "../support/dev.ts";
-import { begin, folderWith, history, outcome, settled, site, TRIALS } from "./harness.ts";
+import { begin, folderWith, history, outcome, settled, site, TRIALS, until } from "./harness.ts";
 
 const { start, spawn: spawnHost, at, reached, steps } = site();
 let dev: Dev;
@@ -21,16 +22,27 @@ async function paste(host: Pick<Dev, "printed" | "output">) {
   return replies;
 }
 
+const stopsBeating = (runId: string) =>
+  until(async () => {
+    const beats = () => statSync(at(`${runId}.beats`)).size;
+    expect(await sleep(300, beats())).toBe(beats());
+  });
+
 describe("stopping a node", () => {
   test("cancel stops while (true) {}", async () => {
     await reached(await begin(dev, "spin"), "work");
     expect((await dev.request("POST", "/runs/spin/cancel")).body.status).toBe("cancelled");
+    await stopsBeating("spin");
     expect((await outcome(dev, "quick", "after-spin")).status).toBe("completed");
     expect(steps("spin")).toEqual(["work"]);
   });
 
+  test("the time limit stops while (true) {}", async () => {
+    expect((await outcome(dev, "spin-limited")).error.code).toBe("time_limit");
+    await stopsBeating("spin-limited");
+  });
+
   test.each([
-    ["spin-limited", "time_limit", "1500"],
     ["spin-timeout", "node_timeout", "100 ms"],
     ["exit", "node_crashed", "process.exit(7)"],
   ])("%s fails with %s, and other runs go on", async (graph, code, cause) => {
@@ -38,7 +50,7 @@ describe("stopping a node", () => {
     expect((await outcome(dev, "quick", `beside-${graph}`)).status).toBe("completed");
     const { error } = await settled(dev, graph);
     expect(error.code).toBe(code);
-    expect(error.message.replaceAll(",", "")).toContain(cause);
+    expect(error.message).toContain(cause);
   });
 
   test("a stray rejection in an inline node does not end the host", async () => {

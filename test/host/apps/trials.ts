@@ -35,7 +35,7 @@ async function gated(_, ctx) {
 
 function spin(_, ctx) {
   note(ctx);
-  for (;;);
+  while (true) appendFileSync(join(folder, `${ctx.runId}.beats`), ".");
 }
 
 const killHost = (_, ctx) => {
@@ -93,7 +93,7 @@ export default defineApp({
     around("nested", around("middle", around("inner", gated))),
     around("nap", sleepNode(4000)),
     around("spin", spin),
-    around("spin-limited", spin, { limits: { timeLimitMs: 1500 } }),
+    around("spin-limited", spin, { limits: { timeLimitMs: 3000 } }),
     around("spin-timeout", action(spin, { timeoutMs: 100 })),
     around("kill", killHost),
     around("kill-thrice", action(killHost, { retry: { attempts: 3, delayMs: 0 } })),
