@@ -1,15 +1,17 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
+import { MilepostError } from "../shared/graph/errors.ts";
 import { EXIT, explain } from "./exit.ts";
 import { createProgram } from "./program.ts";
 
 // The SDK's notice about later Node versions is not about anything that the user asked for.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
 
-// A reader such as `head` has seen enough. The exit code that is already set stands.
-process.stdout.on("error", (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === "EPIPE" ? undefined : explain(error, false)),
-);
+process.stdout.on("error", ({ code, message }: NodeJS.ErrnoException) => {
+  // A reader such as `head` has seen enough. The exit code that is already set stands.
+  if (code === "EPIPE") process.exit();
+  process.exit(explain(new MilepostError("unavailable", `The output cannot be written (${message}).`), false));
+});
 process.stderr.on("error", () => {});
 
 const program = createProgram();

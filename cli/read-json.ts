@@ -8,7 +8,7 @@ import { refuse } from "./exit.ts";
 import { shorten } from "./terminal/text.ts";
 
 const CAUSES: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = {
-  InvalidSymbol: 'Keys and text need straight double quotes ("), and true, false and null are lower case',
+  InvalidSymbol: 'Only numbers, true, false and null go without straight double quotes (")',
   InvalidCommentToken: "JSON has no comments",
   PropertyNameExpected: "Expected a key in double quotes. A comma may not follow the last one",
   ValueExpected: "Expected a value. A comma may not follow the last one",
@@ -23,6 +23,7 @@ const isRounded = (literal: string, value: number): boolean =>
 
 export function parseJson(text: string, source: string, advice = ""): Json {
   if (text.trim() === "") refuse(`${source} is empty. It must hold JSON.`);
+  if (text.trimStart().startsWith("```")) refuse(`${source} starts with a Markdown fence. Remove the \`\`\` lines.`);
   const open: Set<string>[] = [];
   const fault = (line: number, column: number, cause: string): never =>
     refuse(`${source}, line ${line + 1}, column ${column + 1}: ${cause}`);

@@ -7,7 +7,7 @@ export interface RemoteOptions extends Access {
   readonly carried: readonly string[];
 }
 
-export const connect = (options: RemoteOptions): Client =>
-  createClient({ url: options.url, fetch: signingFetch(options) });
+export const connect = (options: RemoteOptions, retries?: number): Client =>
+  createClient({ url: options.url, fetch: signingFetch(options), retries });
 
 export const LARGEST_PAGE = 1000;

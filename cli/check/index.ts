@@ -49,7 +49,9 @@ const reportLines = ({ ok, totals, graphs }: CheckReport, url: string): Text[] =
 ];
 
 export async function check(appFile: string, options: RemoteOptions): Promise<void> {
-  const client = connect(options);
+  // A wrong address fails at once. After that, one throttled request among thousands should not end the check.
+  await connect(options).graphs();
+  const client = connect(options, 10);
   const app = await inspectApp(appFile);
   const status = progress({ logged: true });
   const result = await checkApp(client, app, status.show).finally(status.clear);

@@ -62,7 +62,7 @@ export async function checkApp(client: Client, app: App, onProgress: (status: st
   const compared = await pMap(known, (id) => compare(client, app, id, deployed.get(id)), AT_ONCE);
   const byId = new Map(compared.map((graph) => [graph.id, graph]));
 
-  const ids = await unfinishedRuns(client, [...known], (rows) => onProgress(`Listing runs: ${rows} rows read`));
+  const ids = await unfinishedRuns(client, [...known], (rows) => onProgress(`Listing runs: ${rows} read`));
   let done = 0;
   async function judge(id: string) {
     const run = await exported(client, id);

@@ -1,4 +1,4 @@
-import type { BatchResult, EventResult, InvocationResult, Outcome } from "../../functions/trigger/events.ts";
+import type { EventResult, InvocationResult, Outcome } from "../../functions/trigger/events.ts";
 import { Transport } from "../../shared/client/transport.ts";
 import { isObject } from "../../shared/graph/json.ts";
 import { EXIT, refuse } from "../exit.ts";
@@ -8,7 +8,7 @@ import { isLoopback, signingFetch } from "../signing.ts";
 import { report } from "../terminal/output.ts";
 import { styled, type Text } from "../terminal/text.ts";
 
-type Result = EventResult | BatchResult | InvocationResult;
+type Result = EventResult | InvocationResult;
 
 const good = (text: string) => ({ ok: true, text });
 const bad = (text: string) => ({ ok: false, text });
@@ -22,8 +22,7 @@ function told(each: Outcome): { ok: boolean; text: string } {
 
 function outcomesIn(result: Result): { ok: boolean; text: string }[] {
   if ("ok" in result) return [result.ok ? good(`${result.run.id} is ${result.run.status}`) : bad(result.error.message)];
-  if ("outcomes" in result) return result.outcomes.map(told);
-  return result.batchItemFailures.map(({ itemIdentifier }) => bad(`Message ${itemIdentifier} was not handled.`));
+  return result.outcomes.map(told);
 }
 
 export async function emit(file: string, options: RemoteOptions & { trigger?: string }): Promise<void> {

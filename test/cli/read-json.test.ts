@@ -31,6 +31,7 @@ test.each([
   ['{"a": 1,\n"a": 2}', /line 2.*"a" appears twice/],
   ['{"id": 12345678901234567891}', /would be rounded/],
   ["1e999", /would be rounded/],
+  ["```json\n{}\n```", /Markdown fence/],
   ["{}\n{}", /line 2.*one value/],
   ["[".repeat(100_000), /limit of 100/],
   [" \n", /is empty/],

@@ -67,18 +67,18 @@ test("publint and attw find nothing", async () => {
   await sh(ROOT, "node_modules/.bin/attw", tarball, "--profile", "esm-only", "--no-definitely-typed");
 });
 
+const IMPORTED = /(?:^(?:import|export) [^"\n]*from |^import |import\()"((?:@[\w-]+\/)?\w[\w.-]*)["/]/gm;
+
 test("the package declares what it imports, and nothing else", () => {
   const files = readdirSync(join(source, "dist"), { recursive: true, encoding: "utf8" });
   expect(files.filter((file) => /^examples|^cdk\/app\.|\.map$/.test(file))).toEqual([]);
   const imported = files
     .filter((file) => /\.(js|d\.ts)$/.test(file) && !file.includes("assets/"))
-    .flatMap((file) => [
-      ...read(source, "dist", file).matchAll(/(?:from |import\(?\s?)"((?:@[\w-]+\/)?\w[\w.-]*)["/]/g),
-    ])
+    .flatMap((file) => [...read(source, "dist", file).matchAll(IMPORTED)])
     .map(([, name]) => name)
     .filter((name) => name !== "milepost");
   const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
-  expect([...new Set(imported)].sort()).toEqual(declared.map((name) => name.replace("@types/", "")).sort());
+  expect([...new Set(imported)].sort()).toEqual(declared.sort());
   expect(Object.keys(manifest.peerDependencies)).toEqual(["aws-cdk-lib", "constructs", "zod"]);
 });
 
