@@ -93,4 +93,14 @@ const wide = defineGraph("wide", {
   edges: { start: "each", each: "end" },
 });
 
-export default defineApp({ graphs: [refund, watched, hostile, branching, long, wide] });
+/** Its state ends up too large for one reply, and it asks twice. */
+const large = defineGraph("large", {
+  state: { parts: append(z.string()) },
+  nodes: {
+    first: () => interrupt("First?", { parts: ["a".repeat(3_500_000)] }),
+    second: () => interrupt("Second?", { parts: ["b".repeat(3_500_000)] }),
+  },
+  edges: { start: "first", first: "second", second: "end" },
+});
+
+export default defineApp({ graphs: [refund, watched, hostile, branching, long, wide, large] });

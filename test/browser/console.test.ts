@@ -178,6 +178,20 @@ test("keeps only the rows in view of a long run in the page", async () => {
   await page.getByText("step 1236 in each[1234]").waitFor();
 });
 
+test("answers one question for a double click, and shows a state too large for one reply", async () => {
+  const { id } = await client.run("large");
+  const page = await open(`runs/${id}?tab=state`);
+  await press(page, "Send answer");
+  await page.getByRole("heading", { name: "Second?" }).waitFor();
+  await page.getByRole("button", { name: "Send answer" }).dispatchEvent("click", { detail: 2 });
+  expect(await page.getByRole("button", { name: "Send answer" }).getAttribute("aria-disabled")).toBeNull();
+  await page.getByText("3,499,400 more characters").nth(1).waitFor();
+  expect((await dev.request("GET", `/runs/${id}`)).body).toMatchObject({
+    status: "paused",
+    stateUrl: expect.any(String),
+  });
+});
+
 test.each([
   ["light", 1400],
   ["dark", 1400],

@@ -6,9 +6,6 @@ import { type FormField, fieldOf } from "../model/fields.ts";
 const MOST_RADIOS = 5;
 const EXAMPLES: Record<string, string> = { array: "[]", object: "{}" };
 
-const choiceText = (choice: Json): string =>
-  typeof choice === "boolean" ? (choice ? "Yes" : "No") : typeof choice === "string" ? choice : JSON.stringify(choice);
-
 const isNeeded = ({ required, nullable }: FormField): boolean => required && !nullable;
 
 function Label({ field }: { field: FormField }): JSX.Element {
@@ -38,7 +35,7 @@ function Control({ field }: { field: FormField }): JSX.Element {
         <option value="">{placeholder ?? "Choose…"}</option>
         {field.choices.map((choice, index) => (
           <option key={index} value={index}>
-            {choiceText(choice)}
+            {choice.label}
           </option>
         ))}
       </select>
@@ -87,7 +84,7 @@ export function Field({ field }: { field: FormField }): JSX.Element {
       {field.choices.map((choice, index) => (
         <label key={index} class="choice">
           <input type="radio" name={field.name} value={index} required />
-          {choiceText(choice)}
+          {choice.label}
         </label>
       ))}
     </fieldset>

@@ -1,4 +1,5 @@
 /** Turns a JSON Schema into form fields, and what was typed into a value. The API checks the value. */
+import { type Choice, type Field, formOf } from "../../../../functions/api/approval/form.ts";
 import { MilepostError, messageOf } from "../../../../shared/graph/errors.ts";
 import type { Json, JsonObject } from "../../../../shared/graph/json.ts";
 import type { FieldSpec, FieldType, GraphSpec, JsonSchema } from "../../../../shared/graph/spec.ts";
@@ -12,35 +13,27 @@ export interface FormField {
   readonly required: boolean;
   readonly nullable: boolean;
   readonly schema: JsonSchema;
-  readonly choices: readonly Json[];
+  readonly choices: readonly Choice[];
   readonly fields: readonly FormField[];
 }
 
 const DEEPEST_GROUP = 3;
 
-function kindOf(schema: JsonSchema, depth: number): FormField["kind"] {
-  if (schema.type === "string") return "text";
-  if (schema.type === "number" || schema.type === "integer") return "number";
-  return Object.keys(schema.properties ?? {}).length > 0 && depth < DEEPEST_GROUP ? "group" : "json";
-}
+/** The approval page's reading of a schema, so that both offer the same control. */
+const controlFor = (value: JsonSchema): Field =>
+  (formOf({ type: "object", properties: { value }, required: ["value"] }) as { fields: readonly Field[] })
+    .fields[0] as Field;
 
 export function fieldOf(given: JsonSchema, key: string, required: boolean, name = "value", depth = 0): FormField {
-  const { type: types, ...untyped } = given;
-  const options = (
-    Array.isArray(types) ? types.map((type) => ({ type })) : (given.anyOf ?? given.oneOf ?? [])
-  ) as JsonSchema[];
-  const real = options.filter(({ type }) => type !== "null");
-  const schema = real.length === 1 ? { type: types ?? null, ...real[0], ...untyped } : given;
-  const constants = real.length > 0 && real.every((each) => each.const !== undefined) && real.map((each) => each.const);
-  const choices = (schema.enum || constants || (schema.type === "boolean" ? [true, false] : [])) as Json[];
-  const kind = choices.length > 0 ? "choice" : kindOf(schema, depth);
-  const properties = Object.entries(kind === "group" ? (schema.properties as Record<string, JsonSchema>) : {});
-  const fields = properties.map(([child, inner], index) => {
+  const { kind, schema, choices, blank } = controlFor(given);
+  const properties = kind === "json" && depth < DEEPEST_GROUP ? schema.properties : undefined;
+  const fields = Object.entries((properties ?? {}) as Record<string, JsonSchema>).map(([child, inner], index) => {
     const isNeeded = required && ((schema.required ?? []) as string[]).includes(child) && inner.default === undefined;
     return fieldOf(inner, child, isNeeded, `${name}.${index}`, depth + 1);
   });
   const label = typeof schema.title === "string" ? schema.title : key;
-  return { name, key, label, kind, required, nullable: real.length < options.length, schema, choices, fields };
+  const nullable = blank?.value === null;
+  return { name, key, label, kind: fields.length > 0 ? "group" : kind, required, nullable, schema, choices, fields };
 }
 
 const TYPES: Record<FieldType, JsonSchema> = {
@@ -83,8 +76,8 @@ export function readField(field: FormField, form: FormData): Json | undefined {
     return given.length > 0 || field.required ? (Object.fromEntries(given) as JsonObject) : undefined;
   }
   const text = String(form.get(field.name) ?? "");
-  if (text === "") return !field.required ? undefined : field.nullable ? null : field.kind === "text" ? "" : undefined;
-  if (field.kind === "choice") return field.choices[Number(text)];
+  if (text === "") return field.required && field.nullable ? null : undefined;
+  if (field.kind === "choice") return field.choices[Number(text)]?.value;
   if (field.kind === "number") return Number(text);
   return field.kind === "text" ? text : parseJson(field.label, text);
 }

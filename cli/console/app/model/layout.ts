@@ -37,7 +37,7 @@ export interface Drawing extends Size {
 }
 
 /** Nodes and links in one picture. Past it, layout takes seconds and nobody could read the result. */
-export const MOST_PARTS = 600;
+export const MOST_PARTS = 400;
 /** Subgraphs start closed once the picture has this many. */
 const OPEN_PARTS = 90;
 const HEAD = 46;

@@ -2,6 +2,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Json } from "../../../../shared/graph/json.ts";
+import type { FieldSpec } from "../../../../shared/graph/spec.ts";
 import { type Graphs, useShape } from "../api.ts";
 import type { Box } from "../model/layout.ts";
 import { rootScope } from "../model/places.ts";
@@ -10,13 +11,36 @@ import { Diagram } from "../run/diagram.tsx";
 import { JsonView } from "../ui/json.tsx";
 import { Empty, Loading, Problem } from "../ui/parts.tsx";
 
+function FieldList({ fields }: { fields: readonly FieldSpec[] }): JSX.Element {
+  return (
+    <dl class="stack">
+      {fields.map(({ key, type, reducer, optional, schema, default: initial }) => (
+        <div key={key}>
+          <dt class="line">
+            <b>{key}</b>
+            <span class="tag">{type}</span>
+            {reducer && reducer !== "replace" && <span class="tag">{reducer}</span>}
+          </dt>
+          <dd class="muted">
+            {initial === undefined
+              ? optional
+                ? "Optional."
+                : "Required."
+              : `Starts as ${JSON.stringify(initial).slice(0, 200)}.`}{" "}
+            {typeof schema?.description === "string" && schema.description}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
 export function GraphsPage({ query, graphs }: { query: Route["query"]; graphs: Graphs }): JSX.Element {
   const all = graphs.value ?? [];
   const graph = all.find(({ id }) => id === query.graph) ?? all[0];
   const { value: shape, error = graphs.error } = useShape(graph?.shape);
   const [chosen, choose] = useState<{ box: Box; root?: string }>();
   const box = chosen?.root === shape?.root ? chosen?.box : undefined;
-  const fields = shape && Object.fromEntries(rootScope(shape).spec.schema.map(({ key, ...field }) => [key, field]));
   useTitle("Graphs");
   return (
     <main class="workspace">
@@ -44,8 +68,13 @@ export function GraphsPage({ query, graphs }: { query: Route["query"]; graphs: G
             <div class="pane-head">
               <h2>{box ? "Node" : "State fields"}</h2>
             </div>
-            <div class="pane-body">
-              <JsonView key={box?.id} value={(box?.node ?? fields) as unknown as Json} />
+            {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a panel that scrolls must take the focus */}
+            <div class="pane-body" tabIndex={0}>
+              {box ? (
+                <JsonView key={box.id} value={box.node as unknown as Json} />
+              ) : (
+                <FieldList fields={rootScope(shape).spec.schema} />
+              )}
             </div>
           </section>
         </div>

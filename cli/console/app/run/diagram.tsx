@@ -13,6 +13,11 @@ import { BoxView, type Lighting } from "./box.tsx";
 const LEAST_FIT = 0.68;
 const MARGIN = 28;
 
+/** Dragging with the mouse moves the picture. A finger scrolls it already. */
+function pan({ buttons, pointerType, currentTarget, movementX, movementY }: PointerEvent): void {
+  if (buttons === 1 && pointerType === "mouse") (currentTarget as HTMLElement).scrollBy(-movementX, -movementY);
+}
+
 function DrawingView({ drawing, lighting }: { drawing: Drawing; lighting: Lighting }): JSX.Element {
   const { width, height, arrows, boxes } = drawing;
   const isTaken = ({ id }: Arrow): boolean => lighting.trace?.taken.has(id) ?? false;
@@ -77,7 +82,7 @@ export function Diagram({ shape, ...given }: { shape: Shape } & Omit<Lighting, "
     );
     if (!box || !frame) return;
     const outside =
-      box.top < frame.top || box.bottom > frame.bottom || box.left < frame.left || box.right > frame.right;
+      box.top < frame.top || box.bottom > frame.bottom - MARGIN || box.left < frame.left || box.right > frame.right;
     if (outside) pane.scrollBy(box.x - frame.x - (frame.width - box.width) / 2, box.y - frame.y - frame.height / 2);
   }, [given.selected, width]);
 
@@ -89,7 +94,7 @@ export function Diagram({ shape, ...given }: { shape: Shape } & Omit<Lighting, "
         <IconButton icon="plus" label="Zoom in" onClick={() => setZoom(Math.min(2, zoom * 1.25))} />
         <IconButton icon="fit" label="Fit the whole graph" onClick={() => setZoom(fit)} />
       </div>
-      <div class="canvas" ref={view}>
+      <div class="canvas" ref={view} onPointerMove={pan}>
         <svg class="markers" aria-hidden="true">
           {["taken", "untaken"].map((id) => (
             <marker

@@ -49,7 +49,7 @@ export function Heading(props: ActionProps): JSX.Element {
       </div>
       <div class="buttons">
         {actionsFor(props).map((name) => {
-          const isNext = name === "Redrive" || (name === "Signal" && run.signals);
+          const isNext = name === "Signal" && run.signals;
           return (
             <button key={name} type="button" class={isNext ? "button primary" : "button"} onClick={() => setOpen(name)}>
               {name}
