@@ -132,6 +132,6 @@ export function operate(scene: Scene, runs: number): void {
     }
     if (!life.origin.forkedFrom && ledger.lives.length < MOST_LIVES && chance(0.12))
       world.spawn(span(3000), () => fork(scene, life));
-    if (chance(0.15)) world.spawn(span(60_000), () => erase(scene, life));
+    if (chance(0.15)) world.spawn(span(60_000) + (chance(0.3) ? 120_000 : 0), () => erase(scene, life));
   });
 }
