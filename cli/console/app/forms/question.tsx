@@ -1,8 +1,8 @@
 /** An open interrupt, with the form that answers it. */
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { visible } from "../../../../functions/api/approval/reason.ts";
-import type { Json, JsonObject } from "../../../../shared/graph/json.ts";
+import { split, visible } from "../../../../functions/api/approval/reason.ts";
+import { isObject, type Json } from "../../../../shared/graph/json.ts";
 import type { InterruptView } from "../../../../shared/run/views.ts";
 import { api, apiAs, deployment } from "../api.ts";
 import { located } from "../format.ts";
@@ -16,15 +16,6 @@ import { Form, textIn } from "./form.tsx";
 interface Props {
   readonly runId: string;
   readonly interrupt: InterruptView;
-}
-
-/** A plain interrupt's reason can be any value. All of it is shown. */
-function readReason({ kind, reason }: InterruptView): { question: string; details?: Json } {
-  if (typeof reason === "string") return { question: reason };
-  const { question, ...rest } = (reason ?? {}) as JsonObject;
-  if (typeof question !== "string") return { question: "Your answer is needed.", details: reason ?? undefined };
-  const details = kind === "interrupt" ? rest : (rest.details ?? {});
-  return { question, details: Object.keys(details).length > 0 ? details : undefined };
 }
 
 function Approver({
@@ -88,7 +79,8 @@ export function Question(
   const { runId, interrupt } = props;
   const { id: interruptId, kind, approvers, expiresAt } = interrupt;
   const [linking, setLinking] = useState(false);
-  const { question, details } = readReason(interrupt);
+  const { question = "Your answer is needed.", details = null } = split(interrupt);
+  const hasDetails = details !== null && !(isObject(details) && Object.keys(details).length === 0);
   const field = fieldOf(interrupt.answer ?? {}, "Answer", kind !== "interrupt");
 
   async function answer(data: FormData): Promise<void> {
@@ -119,7 +111,7 @@ export function Question(
           )}
         </p>
       </div>
-      {details !== undefined && <JsonView value={details} />}
+      {hasDetails && <JsonView value={details as Json} />}
       <Form submit="Send answer" onSubmit={answer} also={makeLink}>
         <Value field={field} />
         {approvers && !deployment && <Approver label="Answer as" approvers={approvers} chosen={props.approver} />}

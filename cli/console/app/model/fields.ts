@@ -1,5 +1,5 @@
 /** Turns a JSON Schema into form fields, and what was typed into a value. The API checks the value. */
-import { type Choice, type Field, formOf } from "../../../../functions/api/approval/form.ts";
+import { type Choice, fieldOf as controlFor, withoutNull } from "../../../../functions/api/approval/form.ts";
 import { MilepostError, messageOf } from "../../../../shared/graph/errors.ts";
 import type { Json, JsonObject } from "../../../../shared/graph/json.ts";
 import type { FieldSpec, FieldType, GraphSpec, JsonSchema } from "../../../../shared/graph/spec.ts";
@@ -19,20 +19,14 @@ export interface FormField {
 
 const DEEPEST_GROUP = 3;
 
-/** The approval page's reading of a schema, so that both offer the same control. */
-const controlFor = (value: JsonSchema): Field =>
-  (formOf({ type: "object", properties: { value }, required: ["value"] }) as { fields: readonly Field[] })
-    .fields[0] as Field;
-
 export function fieldOf(given: JsonSchema, key: string, required: boolean, name = "value", depth = 0): FormField {
-  const { kind, schema, choices, blank } = controlFor(given);
+  const { schema, nullable } = withoutNull(given);
+  const { kind, label, choices } = controlFor(name, key, schema);
   const properties = kind === "json" && depth < DEEPEST_GROUP ? schema.properties : undefined;
   const fields = Object.entries((properties ?? {}) as Record<string, JsonSchema>).map(([child, inner], index) => {
     const isNeeded = required && ((schema.required ?? []) as string[]).includes(child) && inner.default === undefined;
     return fieldOf(inner, child, isNeeded, `${name}.${index}`, depth + 1);
   });
-  const label = typeof schema.title === "string" ? schema.title : key;
-  const nullable = blank?.value === null;
   return { name, key, label, kind: fields.length > 0 ? "group" : kind, required, nullable, schema, choices, fields };
 }
 
