@@ -7,14 +7,14 @@ const ROOT = dirname(ownFile("index"));
 const OWN_FOLDERS = ["shared", "functions", "cli"].map((folder) => join(ROOT, folder) + sep);
 const FRAME = /^\s+at (?:.*? \(|async )?((?:file:\/\/)?(?:\/|[A-Z]:\\).*?):(\d+):(\d+)\)?$/gm;
 
-const isUsers = (file: string): boolean =>
-  !/[\\/]node_modules[\\/]|worker\.m?js$/.test(file) && !OWN_FOLDERS.some((folder) => file.startsWith(folder));
+export const isUsers = (file: string): boolean =>
+  !/[\\/]node_modules[\\/]/.test(file) && !OWN_FOLDERS.some((folder) => file.startsWith(folder));
 
 /** ` (app.ts:12:5)` for the innermost frame in the user's own code, or nothing. */
 export function sourceLine(stack: unknown): string {
   for (const [, place = "", line, column] of String(stack).matchAll(FRAME)) {
     const file = place.startsWith("file:///") ? fileURLToPath(place) : place;
-    if (isUsers(file)) return ` (${shortPath(file)}:${line}:${column})`;
+    if (isUsers(file) && !file.endsWith(`${sep}worker.mjs`)) return ` (${shortPath(file)}:${line}:${column})`;
   }
   return "";
 }

@@ -1,17 +1,21 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { type BuildResult, context, type Plugin } from "esbuild";
+import { mkdir, rm, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { build, type Plugin } from "esbuild";
 import { bundleFailure } from "../../shared/bundle/failure.ts";
 import { localOptions } from "../../shared/bundle/local.ts";
 import type { App } from "../../shared/engine/app.ts";
 import { systemClock } from "../../shared/engine/clock.ts";
 import { importApp } from "../load-app.ts";
+import { isUsers } from "./source-line.ts";
+
+const POLL_MS = 200;
 
 /** One state of the app's files. */
 export interface Version {
   readonly app: App;
   readonly workerFile: string;
-  /** Removes its files. */
+  /** Removes its bundle. */
   discard(): Promise<void>;
 }
 
@@ -19,52 +23,77 @@ export interface AppWatch {
   readonly first: Promise<Version>;
   /** Gets each later version, or the reason why there is none. Saves made before the call are not lost. */
   follow(saved: (version: Promise<Version>) => Promise<void>): void;
-  close(): Promise<void>;
+  close(): void;
 }
 
-/** Bundles the app into `folder`, now and whenever it or something that it imports is saved. */
+const stampOf = (file: string): Promise<string> =>
+  stat(file).then(
+    ({ ino, size, mtimeMs }) => `${ino} ${size} ${mtimeMs}`,
+    () => "absent",
+  );
+
+/**
+ * Bundles the app into `folder`, now and whenever it or something that it imports is saved. It polls, because in its
+ * own watch mode esbuild's process can outlive a killed host.
+ */
 export async function watchApp(path: string, folder: string): Promise<AppWatch> {
-  async function load(result: BuildResult): Promise<Version> {
-    if (result.errors.length > 0) throw bundleFailure(result, path);
+  const stamps = new Map<string, string>();
+  const note = async (file: string): Promise<void> => void stamps.set(file, await stampOf(file));
+  const noteInputs: Plugin = {
+    name: "note-inputs",
+    setup: ({ onLoad }) =>
+      onLoad({ filter: /./, namespace: "file" }, async (file) => void (isUsers(file.path) && (await note(file.path)))),
+  };
+
+  async function bundle(workerFile: string): Promise<void> {
+    const before = [...stamps.keys()];
+    stamps.clear();
+    await note(path);
+    try {
+      const options = localOptions(path, workerFile);
+      await build({ ...options, plugins: [noteInputs, ...(options.plugins ?? [])] });
+    } catch (error) {
+      // The cure may be a file that does not exist yet, which shows as a change to its folder.
+      const nearby = [...before, ...[...stamps.keys()].map(dirname)];
+      await Promise.all(nearby.filter((file) => !stamps.has(file)).map(note));
+      throw bundleFailure(error, path);
+    }
+  }
+
+  let bundling: Promise<void>;
+  async function load(): Promise<Version> {
     // Node never imports one path twice, and workers of the version before may still start.
     const workerFile = join(folder, systemClock.randomId().slice(0, 8), "worker.mjs");
-    const home = dirname(workerFile);
-    const discard = (): Promise<void> => rm(home, { recursive: true, force: true });
-    await mkdir(home, { recursive: true });
-    await Promise.all(
-      (result.outputFiles ?? []).map((file) => writeFile(join(home, basename(file.path)), file.contents)),
-    );
+    const discard = (): Promise<void> => rm(dirname(workerFile), { recursive: true, force: true });
+    bundling = bundle(workerFile);
+    await bundling;
     return { app: await importApp(workerFile, path), workerFile, discard };
   }
 
-  let begin: ((version: Promise<Version>) => void) | undefined;
-  const first = new Promise<Version>((resolve) => {
-    begin = resolve;
-  });
+  const hasChanged = async (): Promise<boolean> =>
+    (await Promise.all([...stamps].map(async ([file, stamp]) => (await stampOf(file)) !== stamp))).includes(true);
+
+  let closed = false;
+  async function poll(saved: Parameters<AppWatch["follow"]>[0]): Promise<void> {
+    while (!closed) {
+      await sleep(POLL_MS, undefined, { ref: false });
+      if (!(await hasChanged()) || closed) continue;
+      void saved(load());
+      // An app whose top-level code never returns must not hold up the save that mends it.
+      await bundling.catch(() => {});
+    }
+  }
+
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(folder);
+  const first = load();
   // The host awaits it once its store is open.
   first.catch(() => {});
-  let follow!: AppWatch["follow"];
-  const follower = new Promise<Parameters<AppWatch["follow"]>[0]>((resolve) => {
-    follow = resolve;
-  });
-  let last = "";
-
-  const onSave: Plugin = {
-    name: "on-save",
-    setup: (build) =>
-      build.onEnd((result) => {
-        const outcome = JSON.stringify([result.errors, result.outputFiles?.map(({ hash }) => hash)]);
-        if (outcome === last) return;
-        last = outcome;
-        if (begin) begin(load(result));
-        else void follower.then((saved) => saved(load(result)));
-        begin = undefined;
-      }),
+  return {
+    first,
+    follow: (saved) => void poll(saved),
+    close() {
+      closed = true;
+    },
   };
-  const options = localOptions(path, join(folder, "version", "worker.mjs"));
-  await rm(folder, { recursive: true, force: true });
-  const builder = await context({ ...options, write: false, plugins: [...(options.plugins ?? []), onSave] });
-  await builder.watch();
-  // Ctrl-C also reaches esbuild's own process, which then answers nothing.
-  return { first, follow, close: async () => void builder.dispose().catch(() => {}) };
 }

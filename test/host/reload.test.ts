@@ -63,7 +63,8 @@ test("a broken save shows its error, and the last good app keeps serving", async
     /not reloaded: .*word\.ts:2:7\): no key/,
   );
   expect((await outcome(dev, "quick", "b")).state.notes).toEqual(["one"]);
-  await save("word.ts", 'export const word = "two";');
+  await save("word.ts", 'export { word } from "./later.ts";', /not reloaded: .*Could not resolve "\.\/later\.ts"/);
+  await save("later.ts", 'export const word = "two";');
   expect((await outcome(dev, "quick", "c")).state.notes).toEqual(["two"]);
 });
 

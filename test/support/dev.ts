@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -27,7 +28,10 @@ export function follow(child: ChildProcess) {
   let text = "";
   for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", (chunk) => (text += chunk));
   let ended = false;
-  const exited = once(child, "close").then(([code]) => {
+  const closed = once(child, "close");
+  const exited = once(child, "exit").then(async ([code]) => {
+    // A process that it started may keep the pipes open.
+    await Promise.race([closed, sleep(2000, undefined, { ref: false })]);
     ended = true;
     return code as number | null;
   });
@@ -36,7 +40,7 @@ export function follow(child: ChildProcess) {
     output: () => text,
     /** Waits for a match at or after `from`. It rejects, with all the output, if the process ends first. */
     async printed(pattern: RegExp, from = 0) {
-      for (const deadline = Date.now() + 90_000; ; await new Promise((resolve) => setTimeout(resolve, 10))) {
+      for (const deadline = Date.now() + 90_000; ; await sleep(10)) {
         const match = pattern.exec(text.slice(from));
         if (match) return match;
         if (ended || Date.now() > deadline) throw new Error(`Nothing matched ${pattern} in:\n${text}`);
