@@ -7,7 +7,7 @@ const deployment = process.env.MILEPOST_URL?.replace(/\/+$/, "");
 
 async function localHost() {
   const dev = await startDev({ app: "examples/refund/app.ts" });
-  onTestFinished(() => dev.stop());
+  onTestFinished(() => dev.kill("SIGTERM").then(dev.stop));
   return dev.url;
 }
 
