@@ -86,11 +86,11 @@ describe("triggers", () => {
     await cloud.idle();
     await cloud.lambda("Trigger").kill();
     expect(await send(request)).toMatchObject({ created: false, run: { status: "completed" } });
-    cloud.outages.add("dynamodb:BatchWriteItem");
+    cloud.outages.add("dynamodb:BatchWriteItem").add("s3:DeleteObject");
     expect((await cloud.gateway.send("DELETE", "/runs/b2")).status).toBeGreaterThanOrEqual(500);
     cloud.outages.clear();
     await call(404, "GET", "/runs/b2");
-    cloud.clock.skewMs += 2 * MINUTE;
+    cloud.clock.skewMs += 5 * MINUTE;
     expect(await send(request)).toMatchObject({ created: true });
     expect((await settled("b2")).status).toBe("completed");
   });
