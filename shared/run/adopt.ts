@@ -5,10 +5,10 @@ import { fingerprint, type Json } from "../graph/json.ts";
 import type { Change, Delta } from "../graph/patch.ts";
 import { END } from "../graph/spec.ts";
 import { laneIndex } from "./cursors.ts";
-import { fitValue, migrateValues, misfit, pendingMigrations, renamed, type Values } from "./migrate.ts";
+import { misfit, pendingMigrations, renamed } from "./migrate.ts";
 import type { Lane, Wait } from "./model.ts";
 import { laneOf } from "./places.ts";
-import { type Outer, rebase, withChanges } from "./rebase.ts";
+import { converter, type Outer, rebase, withChanges } from "./rebase.ts";
 import type { CursorSnapshot, GroupSnapshot } from "./snapshot.ts";
 import { outcomeDelta, type WaitingSpec } from "./waits.ts";
 
@@ -55,38 +55,6 @@ function fitWait(wait: Wait | undefined, node: GraphNode | undefined, migrations
   return { ...wait, node: renamed(migrations, "renameNodes", wait.node), field };
 }
 
-/** From the whole old state of a scope to its whole new state. Fields that it shares follow the outer graph. */
-function converter(graph: Graph, migrations: Migration[], outer: Outer | undefined): (values: Values) => Values {
-  return (values) => {
-    const inherited = outer?.convert(
-      new Map([...outer.oldBase, ...[...values].filter(([key]) => outer.oldShared.has(key))]),
-    );
-    if (inherited && graph.isMapBody) return inherited;
-    const migrated = migrateValues(graph, values, migrations);
-    const wasShared = new Set([...(outer?.oldShared ?? [])].map((key) => renamed(migrations, "renameFields", key)));
-    const isShared = (key: string): boolean => outer?.graph.fields.has(key) === true;
-    for (const key of migrated.keys()) {
-      if (wasShared.has(key)) continue;
-      if (!graph.fields.has(key)) {
-        misfit(
-          graph,
-          `It holds field ${quote(key)}. Put that field back, or add a migration with renameFields or dropFields.`,
-        );
-      }
-      if (isShared(key) && values.has(key))
-        misfit(graph, `Its own field ${quote(key)} would be replaced by its parent's. Rename one.`);
-    }
-    const entries = [...graph.fields.values()].map(
-      (field) =>
-        [
-          field.key,
-          isShared(field.key) ? inherited?.get(field.key) : fitValue(graph, field, migrated.get(field.key)),
-        ] as const,
-    );
-    return new Map(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
-  };
-}
-
 export function adoptTree(root: Graph, tree: CursorSnapshot): Adoption {
   let migrated = false;
 
@@ -94,7 +62,7 @@ export function adoptTree(root: Graph, tree: CursorSnapshot): Adoption {
     graph: Graph,
     node: GraphNode,
     group: GroupSnapshot,
-    convert: Outer["convert"],
+    { convert, migrates }: Pick<Outer, "convert" | "migrates">,
     migrations: Migration[],
   ): GroupSnapshot {
     const { split } = group;
@@ -120,6 +88,7 @@ export function adoptTree(root: Graph, tree: CursorSnapshot): Adoption {
       (lane, index): Outer => ({
         graph,
         convert,
+        migrates,
         oldBase,
         newBase,
         oldShared: new Set(lane.shared),
@@ -145,7 +114,10 @@ export function adoptTree(root: Graph, tree: CursorSnapshot): Adoption {
     const node = fitNode(graph, cursor, nodeName(cursor.node));
     const convert = converter(graph, migrations, outer);
     const inherited = new Map([...(outer?.oldBase ?? [])].filter(([key]) => outer?.oldShared.has(key)));
-    const values = graph.isMapBody ? undefined : convert(withChanges(inherited, cursor.changes));
+    const migrates = migrations.length > 0 || outer?.migrates === true;
+    // Only a migration can make a scope's own fields depend on the ones that it shares.
+    const relevant = cursor.changes.filter(([key]) => migrations.length > 0 || !outer?.oldShared.has(key));
+    const values = graph.isMapBody ? undefined : convert(withChanges(inherited, relevant));
     const ownFields: Field[] = [...graph.fields.values()].filter(({ key }) => !outer?.graph.fields.has(key));
     const shared: Delta = outer
       ? rebase(
@@ -164,7 +136,7 @@ export function adoptTree(root: Graph, tree: CursorSnapshot): Adoption {
       wait: fitWait(cursor.wait, node, migrations),
       visits: cursor.visits.map(([name, count]) => [nodeName(name), count]),
       changes: [...ownFields.map(({ key }) => toSet(key, values?.get(key))), ...shared],
-      group: cursor.group && fitGroup(graph, node as GraphNode, cursor.group, convert, migrations),
+      group: cursor.group && fitGroup(graph, node as GraphNode, cursor.group, { convert, migrates }, migrations),
     };
   }
 

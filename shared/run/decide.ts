@@ -9,7 +9,7 @@ import type { Cursor, Owner } from "./model.ts";
 import { acceptNotice, type Sending, startNotices } from "./notices.ts";
 import { errorAt } from "./places.ts";
 import { acceptResult, CUT_OFF, type TaskResult } from "./results.ts";
-import { isCurrent, nextTimer } from "./status.ts";
+import { isCurrent } from "./status.ts";
 import type { Turn } from "./turn.ts";
 import { fireTimers } from "./waits.ts";
 
@@ -101,7 +101,8 @@ export function decide(draft: Draft, situation: Situation): Plan {
 
   const notices = startNotices(turn, situation.newLinkHash);
   const activity = activityOf(run.root);
-  const timer = isFull(turn) ? at : Math.min(nextTimer(run), notices.nextAt);
+  const nextTimer = activity === "busy" ? run.timerFloor : draft.findNextTimer();
+  const timer = isFull(turn) ? at : Math.min(nextTimer, notices.nextAt);
   const inFlight = activity === "busy" || notices.inFlight > 0;
   const settling = run.root.wait?.kind === "settling" && situation.nodesInFlight > 0;
   const soon = timer - at <= STAY_MS && !turn.stalled;

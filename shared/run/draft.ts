@@ -2,6 +2,7 @@ import { MilepostError } from "../graph/errors.ts";
 import type { Entry, Fact } from "./facts.ts";
 import { foldFact, sealEntry } from "./fold.ts";
 import type { Run } from "./model.ts";
+import { nextTimer } from "./status.ts";
 import { Trail } from "./trail.ts";
 
 /** The next entry of a run. Each fact takes effect as it is added, until the draft is sealed or discarded. */
@@ -38,6 +39,12 @@ export class Draft<R extends Run = Run> implements Entry {
       this.#trail.rewind(trail);
       return error;
     }
+  }
+
+  /** Walks the waits to make `timerFloor` exact. */
+  findNextTimer(): number {
+    this.#trail.assign<Run>(this.run, { timerFloor: nextTimer(this.run) });
+    return this.run.timerFloor;
   }
 
   discard(): void {

@@ -9,6 +9,7 @@ import type { Trail } from "./trail.ts";
 export function indexWait(trail: Trail, tree: Tree, { id, wait }: Cursor, entry: Cursor | undefined): void {
   if (!wait) return;
   trail.link(tree.waiting, id, entry);
+  if (entry && (wait.until ?? Infinity) < tree.timerFloor) trail.assign(tree, { timerFloor: wait.until });
   if (isAsk(wait)) trail.link(tree.asking, wait.id, entry);
   else if ("brief" in wait && wait.brief) trail.link(tree.brief, id, entry);
 }

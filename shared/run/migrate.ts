@@ -68,14 +68,22 @@ function withDefaults(stored: Json, parsed: Json | undefined): Json {
   return Array.isArray(stored) ? entries.map(([, item]) => item) : Object.fromEntries([...entries, ...added]);
 }
 
+/** Every branch of a map holds the same large values, which are checked once. Stored values never change. */
+const fitted = new WeakMap<Field, WeakMap<object, Json>>();
+
 export function fitValue(graph: Graph, field: Field, value: Json | undefined): Json | undefined {
   if (value === undefined) {
     if (isRequired(field))
       misfit(graph, `Field ${quote(field.key)} has no value. Give it a default, or set it in a migration.`);
     return field.default;
   }
+  const known = fitted.get(field) ?? new WeakMap<object, Json>();
+  fitted.set(field, known);
   try {
-    return withDefaults(value, checkValue(field, value));
+    if (typeof value !== "object" || value === null) return withDefaults(value, checkValue(field, value));
+    const result = known.get(value) ?? withDefaults(value, checkValue(field, value));
+    known.set(value, result);
+    return result;
   } catch (error) {
     return misfit(graph, `${messageOf(error)} Convert field ${quote(field.key)} in a migration's state function.`);
   }

@@ -218,6 +218,8 @@ export interface Tree {
   waiting: Map<string, Cursor>;
   asking: Map<string, Cursor>;
   brief: Map<string, Cursor>;
+  /** No timer is earlier. It spares each decision a walk through every wait. */
+  timerFloor: number;
 }
 
 export interface Run extends RunData, Tree {

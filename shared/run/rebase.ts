@@ -1,14 +1,16 @@
-/** Carries a branch's unmerged changes across a migration of the state that they apply to. */
+/** Carries a scope's state, and a branch's unmerged changes, across a deploy. */
 import { quote } from "../graph/errors.ts";
-import type { Field, Graph } from "../graph/graph.ts";
+import type { Field, Graph, Migration } from "../graph/graph.ts";
 import { fingerprint, type Json } from "../graph/json.ts";
 import type { Change, Delta } from "../graph/patch.ts";
-import { misfit, type Values } from "./migrate.ts";
+import { fitValue, migrateValues, misfit, renamed, type Values } from "./migrate.ts";
 
 /** The scope around a branch, before and after the deploy. */
 export interface Outer {
   readonly graph: Graph;
   readonly child: Graph;
+  /** Whether this scope, or one around it, has a migration to apply. */
+  readonly migrates: boolean;
   readonly oldBase: Values;
   readonly newBase: Values;
   readonly oldShared: ReadonlySet<string>;
@@ -26,6 +28,38 @@ export function withChanges(base: Values, delta: Delta): Values {
   return values;
 }
 
+/** From the whole old state of a scope to its whole new state. Fields that it shares follow the outer graph. */
+export function converter(graph: Graph, migrations: Migration[], outer: Outer | undefined): (values: Values) => Values {
+  return (values) => {
+    const inherited = outer?.convert(
+      new Map([...outer.oldBase, ...[...values].filter(([key]) => outer.oldShared.has(key))]),
+    );
+    if (inherited && graph.isMapBody) return inherited;
+    const migrated = migrateValues(graph, values, migrations);
+    const wasShared = new Set([...(outer?.oldShared ?? [])].map((key) => renamed(migrations, "renameFields", key)));
+    const isShared = (key: string): boolean => outer?.graph.fields.has(key) === true;
+    for (const key of migrated.keys()) {
+      if (wasShared.has(key)) continue;
+      if (!graph.fields.has(key)) {
+        misfit(
+          graph,
+          `It holds field ${quote(key)}. Put that field back, or add a migration with renameFields or dropFields.`,
+        );
+      }
+      if (isShared(key) && values.has(key))
+        misfit(graph, `Its own field ${quote(key)} would be replaced by its parent's. Rename one.`);
+    }
+    const entries = [...graph.fields.values()].map(
+      (field) =>
+        [
+          field.key,
+          isShared(field.key) ? inherited?.get(field.key) : fitValue(graph, field, migrated.get(field.key)),
+        ] as const,
+    );
+    return new Map(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
+  };
+}
+
 const same = (a: Json | undefined, b: Json | undefined): boolean => a === b || fingerprint(a) === fingerprint(b);
 
 function difference({ key, reducer }: Field, before: Json | undefined, after: Json | undefined): Change {
@@ -38,24 +72,42 @@ function difference({ key, reducer }: Field, before: Json | undefined, after: Js
 
 const REDUCER_OF = { set: "replace", unset: "replace", add: "sum", push: "append", reset: undefined } as const;
 
+const suits = ([, op]: Change, field: Field | undefined): field is Field =>
+  field !== undefined && (REDUCER_OF[op] ?? field.reducer) === field.reducer;
+
 /** Migrates the outer state with and without the changes, and takes the difference. */
-export function rebase({ graph, child, oldBase, newBase, convert }: Outer, changes: Delta, live: boolean): Delta {
-  if (changes.length === 0) return changes;
+function migrateChanges({ graph, oldBase, newBase, convert }: Outer, changes: Delta): Delta {
   const oldView = withChanges(oldBase, changes);
   const newView = convert(oldView);
   return [...graph.fields.values()].flatMap((field): Change[] => {
     const { key } = field;
     const [before, after] = [newBase.get(key), newView.get(key)];
     const original = changes.find((change) => change[0] === key);
-    const untouched = original && before === oldBase.get(key) && after === oldView.get(key);
-    const keeps = untouched && (REDUCER_OF[original[1]] ?? field.reducer) === field.reducer;
-    if (!keeps && same(before, after)) return [];
-    if (live && !child.fields.has(key)) {
-      misfit(
-        child,
-        `It has changed field ${quote(key)} of its parent, which it no longer shares. Put that field back.`,
-      );
-    }
-    return [keeps ? original : difference(field, before, after)];
+    if (original && suits(original, field) && before === oldBase.get(key) && after === oldView.get(key))
+      return [original];
+    return same(before, after) ? [] : [difference(field, before, after)];
   });
+}
+
+/** With nothing to migrate, a change is checked alone, whatever the size of the list that it adds to. */
+function fitChanges({ graph }: Outer, changes: Delta): Delta {
+  return changes.map(([key, op, value]) => [
+    key,
+    op,
+    op === "unset" ? value : (fitValue(graph, graph.fields.get(key) as Field, value) as Json),
+  ]);
+}
+
+export function rebase(outer: Outer, changes: Delta, live: boolean): Delta {
+  if (changes.length === 0) return changes;
+  const isPlain = !outer.migrates && changes.every((change) => suits(change, outer.graph.fields.get(change[0])));
+  const rebased = isPlain ? fitChanges(outer, changes) : migrateChanges(outer, changes);
+  const [lost] = (live && rebased.find(([key]) => !outer.child.fields.has(key))) || [];
+  if (lost !== undefined) {
+    misfit(
+      outer.child,
+      `It has changed field ${quote(lost)} of its parent, which it no longer shares. Put that field back.`,
+    );
+  }
+  return rebased;
 }

@@ -46,7 +46,13 @@ export const rootSnapshot = (lane: Pick<Lane, "first" | "versions" | "defaults">
 
 export function restoreTree(snapshot: CursorSnapshot): Tree {
   const trail = new Trail();
-  const tree = { cursors: new Map(), waiting: new Map(), asking: new Map(), brief: new Map() } as Tree;
+  const tree = {
+    cursors: new Map(),
+    waiting: new Map(),
+    asking: new Map(),
+    brief: new Map(),
+    timerFloor: Infinity,
+  } as Tree;
   const tallyAll = (cursor: Cursor, changes: Cells): void => {
     for (const [key, { op, value }] of changes) if (op === "add") tally(trail, cursor, key, value as number);
   };
@@ -78,7 +84,17 @@ const mapValues = <From, To>(record: object, change: (value: From) => To): Recor
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
 
 export function snapshotRun(run: Run): RunSnapshot {
-  const { id: _id, root, cursors: _cursors, waiting: _waiting, asking: _asking, brief: _brief, ledgers, ...data } = run;
+  const {
+    id: _id,
+    root,
+    cursors: _cursors,
+    waiting: _waiting,
+    asking: _asking,
+    brief: _brief,
+    timerFloor: _floor,
+    ledgers,
+    ...data
+  } = run;
   const lists = mapValues(ledgers, (ledger: Map<unknown, unknown>) => [...ledger]);
   return { ...data, tree: snapshotCursor(root), ledgers: lists as RunSnapshot["ledgers"] & typeof lists };
 }

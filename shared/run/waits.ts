@@ -122,9 +122,11 @@ export function endWaiting({ draft, graph }: Turn, cursor: Cursor, spec: Waiting
 }
 
 export function fireTimers(draft: Draft): void {
+  if (draft.run.timerFloor > draft.at) return;
   for (const { id: c, node, wait } of draft.run.waiting.values()) {
     if (wait?.until === undefined || wait.until > draft.at) continue;
     if (isAsk(wait)) draft.add({ t: "expire", c, node, id: wait.id });
     else draft.add(wait.kind === "signal" ? { t: "expire", c, node } : { t: "wake", c });
   }
+  draft.findNextTimer();
 }
