@@ -47,10 +47,12 @@ export async function meteredDynamo(delayMs = 5) {
   const dynalite = await serve(["--input-type=commonjs", "-e", DYNALITE]);
   const meter = await start(dynalite.url, { delayMs });
   const credentials = { accessKeyId: "test", secretAccessKey: "test" };
-  return { meter, clientConfig: { endpoint: meter.url, region: "us-east-1", credentials } };
+  const clientConfig = { endpoint: meter.url, region: "us-east-1", credentials };
+  return { meter, clientConfig, unmeteredConfig: { ...clientConfig, endpoint: dynalite.url } };
 }
 
-export const localHost = (app, ...args) => serve([CLI, "dev", app, "--port", "0", "--data", scratchFolder(), ...args]);
+export const localHostOn = (data, app, ...args) => serve([CLI, "dev", app, "--port", "0", "--data", data, ...args]);
+export const localHost = (app, ...args) => localHostOn(scratchFolder(), app, ...args);
 
 export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 export const median = (values) => percentile(values, 0.5);

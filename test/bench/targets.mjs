@@ -6,6 +6,7 @@ import { DynamoDBClient, PutItemCommand } from "@aws-sdk/client-dynamodb";
 import { createRuntime, dynamoStore, memoryStore } from "milepost";
 import { createClient } from "milepost/client";
 import app from "./app.mjs";
+import { importTimes } from "./bundle-import.mjs";
 import { createPeerTables, peer } from "./peer/workloads.mjs";
 import { compare, HARDWARE, localHost, meteredDynamo, pathOf, printTable } from "./rig.mjs";
 
@@ -107,6 +108,10 @@ const [alone, peerAlone] = await measure(
   7,
 );
 atLeast("engine alone: speed ÷ LangGraph.js's", 10, peerAlone.ms / alone.ms);
+
+const imports = importTimes();
+for (const [name, ms] of Object.entries(imports)) figures.push(["import in a fresh process", name, "", "", "", ms]);
+atMost("importing the dispatcher ÷ its SDK clients and zod", 1.25, imports.dispatcher / imports["SDK clients and zod"]);
 
 // The host's sweeper adds four reads every 10 s to these counts.
 const host = await localHost(pathOf("app.mjs"), "--dynamodb", meter.url);

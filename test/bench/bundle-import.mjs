@@ -1,0 +1,41 @@
+/** A cold start of the dispatcher, beside the least that any dispatcher on this SDK would load. */
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { buildSync } from "esbuild";
+import { bundleOptions } from "../../dist/shared/bundle/options.js";
+import { synthesize } from "./deployment.mjs";
+import { median, pathOf, scratchFolder } from "./rig.mjs";
+
+const APP = pathOf("../../examples/refund/app.ts");
+
+/** It holds only the two clients that a first step needs. The dispatcher's bundle also carries S3 and EventBridge. */
+const FLOOR = `import { DynamoDBClient, PutItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
+import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
+import * as z from "zod";
+const state = z.object({ order: z.string(), amount: z.number().default(0) });
+export const handler = [new DynamoDBClient(), new LambdaClient(), PutItemCommand, QueryCommand, InvokeCommand, state];`;
+
+function importTime(file, env) {
+  const program = `const began = performance.now();
+const { handler } = await import(${JSON.stringify(pathToFileURL(file))});
+if (handler) console.log(performance.now() - began);`;
+  return Number.parseFloat(execFileSync(process.execPath, ["--input-type=module", "-e", program], { env }));
+}
+
+/** Medians in milliseconds, each import in a fresh process, taken in turn. */
+export function importTimes(rounds = 21) {
+  const { file, variables } = synthesize(APP).functionOf("dispatcher");
+  const outfile = join(scratchFolder(), "floor.mjs");
+  buildSync({ ...bundleOptions(APP), stdin: { contents: FLOOR, resolveDir: pathOf(".") }, outfile });
+  // What CloudFormation would fill in is not read before the first call.
+  const resolved = (value) =>
+    typeof value === "string" ? value : (value["Fn::Join"]?.[1].map(resolved).join("") ?? "ref");
+  const settings = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, resolved(value)]));
+  const env = { ...process.env, ...settings };
+  const samples = Array.from({ length: rounds }, () => [file, outfile].map((each) => importTime(each, env)));
+  return {
+    dispatcher: median(samples.map(([ms]) => ms)),
+    "SDK clients and zod": median(samples.map(([, ms]) => ms)),
+  };
+}

@@ -1,0 +1,45 @@
+/** Every feature at its usual size and at ten times that: `wide.mjs [FEATURE...] [--via library|http]`. */
+import { spawnSync } from "node:child_process";
+import { parseArgs } from "node:util";
+import { HARDWARE, pathOf, printTable } from "./rig.mjs";
+import { FEATURES } from "./wide/features.mjs";
+
+const VENUES = ["library", "http"];
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { via: { type: "string" } } });
+const names = positionals.length > 0 ? positionals : Object.keys(FEATURES);
+const venues = values.via ? [values.via] : VENUES;
+if (!names.every((name) => Object.hasOwn(FEATURES, name)) || !VENUES.includes(venues[0])) {
+  console.error(`Features: ${Object.keys(FEATURES).join(", ")}. --via: ${VENUES.join(", ")}.`);
+  process.exit(2);
+}
+
+function measure(name, venue, size) {
+  const began = performance.now();
+  const args = [pathOf("wide/measure.mjs"), name, venue, size];
+  const { status, stdout } = spawnSync(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
+  console.error(
+    `${name}, ${venue}, ${size}: ${status === 0 ? `${Math.round(performance.now() - began)} ms` : "FAILED"}`,
+  );
+  if (status === 0) return JSON.parse(stdout);
+  process.exitCode = 1;
+}
+
+const times = [["Feature", "Work", "Through", "Usual (ms)", "Ten times (ms)", "Growth", "Work grows"]];
+const memory = [["Feature", "Process", "Usual (MB)", "Ten times (MB)"]];
+for (const name of names) {
+  const { size, unit } = FEATURES[name];
+  const title = size ? `${name}: ${size.toLocaleString("en")} ${unit}` : name;
+  for (const venue of venues) {
+    const [usual, large] = [measure(name, venue, size), size ? measure(name, venue, size * 10) : undefined];
+    if (!usual?.timings.length) continue;
+    for (const [index, { label, via, ms, growth }] of usual.timings.entries()) {
+      const more = large?.timings[index].ms;
+      times.push([title, label, via, ms, ...(large ? [more, (more / ms).toFixed(1), growth] : ["", "", ""])]);
+    }
+    memory.push([title, venue === "http" ? "dev" : venue, usual.peakMb, large?.peakMb ?? ""]);
+  }
+}
+
+console.log(HARDWARE);
+printTable("Times", times);
+printTable("Peak memory", memory);

@@ -1,0 +1,3 @@
+import { appOf } from "./graphs.mjs";
+
+export default appOf(false);
