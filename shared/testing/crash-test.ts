@@ -90,14 +90,13 @@ async function trial(app: App, graph: string, options: CrashTestOptions, point?:
   };
   const via = "library";
   const caller: Caller = {
-    get: (runId) => call(({ get }) => get(runId)),
     resume: (runId, { by, ...answer }) => call(({ resume }) => resume(runId, answer, { id: by, via })),
     signal: (runId, name, mail) => call(({ signal }) => signal(runId, name, mail, { via })),
   };
   try {
     await call(({ start }) => start(graph, { input: options.input, runId: RUN_ID }, { via }));
     await stage.finish(RUN_ID);
-    return { run: await caller.get(RUN_ID), nodes, effects, writes: first.writes };
+    return { run: await stage.read(RUN_ID), nodes, effects, writes: first.writes };
   } finally {
     stage.close();
   }

@@ -22,7 +22,6 @@ export interface ScriptOptions {
 }
 
 export interface Caller {
-  get(runId: string): Promise<RunView>;
   resume(runId: string, options: ResumeOptions & { by?: string }): Promise<unknown>;
   signal(runId: string, name: string, options: SignalOptions): Promise<unknown>;
 }

@@ -1,8 +1,10 @@
 /** Moves a test's clock, and cues its script. */
 import { memoryStore } from "../adapters/memory.ts";
 import type { App } from "../engine/app.ts";
+import { createContext, readRun } from "../engine/context.ts";
 import type { Clock, Notice, Store } from "../engine/ports.ts";
 import type { Handler } from "../graph/handler.ts";
+import { describe } from "../run/describe.ts";
 import { isFinished, type RunView } from "../run/views.ts";
 import { FakeClock, quiet } from "./fake-clock.ts";
 import { type Caller, Script, type ScriptOptions } from "./script.ts";
@@ -36,6 +38,8 @@ export class Stage {
   readonly app: App;
   readonly store: Store;
   readonly clock: Clock;
+  /** It shares no session with the runtime, whose calls may hold a run while they wait for this clock. */
+  readonly read: (runId: string) => Promise<RunView>;
   readonly notices: Notice[] = [];
   /** Each is called once, after the next write. */
   readonly readers = new Set<() => void>();
@@ -59,6 +63,8 @@ export class Stage {
       handler === neverReturns
         ? handler
         : wrap((state, ctx) => this.#track(ctx.runId, ctx.signal, handler(state, ctx)));
+    const context = createContext({ app, store, clock: time });
+    this.read = (runId) => readRun(context, runId, describe);
     this.#time = time;
     this.#caller = caller;
     this.#script = new Script(app, options);
@@ -97,6 +103,22 @@ export class Stage {
   finish(runId: string): Promise<void> {
     const wakesAt = (): number => Date.parse(this.#runs.get(runId)?.wakesAt ?? "") || 0;
     return this.#until(() => this.#rests(runId) && wakesAt() === 0, wakesAt);
+  }
+
+  /** Lets time skip until a call that sets timers of its own has returned. */
+  async during(call: Promise<void>): Promise<void> {
+    let returned = false;
+    const watched = call.finally(() => {
+      returned = true;
+      this.#stir();
+    });
+    await Promise.all([
+      watched,
+      this.#until(
+        () => returned,
+        () => this.#time.nextAt,
+      ),
+    ]);
   }
 
   close(): void {
@@ -159,9 +181,7 @@ export class Stage {
     for (const runId of [...this.#changed]) {
       this.#changed.delete(runId);
       // A deleted run is unknown.
-      const run = await this.#caller()
-        .get(runId)
-        .catch(() => undefined);
+      const run = await this.read(runId).catch(() => undefined);
       if (run && !isFinished(run.status)) this.#runs.set(runId, run);
       else this.#runs.delete(runId);
       if (run?.status === "running") this.#running.add(runId);

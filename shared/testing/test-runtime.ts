@@ -54,6 +54,7 @@ export function createTestRuntime<const Graphs extends readonly Graph[]>(
     signal: thenRest(runtime.signal),
     redrive: thenRest(runtime.redrive),
     fork: thenRest(runtime.fork),
+    delete: (runId) => stage.during(runtime.delete(runId)),
     async *stream(runId, request) {
       await runtime.get(runId);
       yield* reader.stream(runId, request);

@@ -34,7 +34,8 @@ export class Ledger {
   readonly lives: Life[] = [];
   readonly store: Store;
   readonly blobs = new Map<string, string>();
-  readonly records = new Map<string, string>();
+  /** When each was last put. */
+  readonly records = new Map<string, number>();
   readonly #world: World;
 
   constructor(world: World, store: Store) {
@@ -56,7 +57,7 @@ export class Ledger {
         },
       },
       blobs: { ...blobs, put: (key, body) => this.blobs.set(key, body) && blobs.put(key, body) },
-      records: { ...records, put: (key, value) => this.records.set(key, value) && records.put(key, value) },
+      records: { ...records, put: (key, value) => this.records.set(key, world.now) && records.put(key, value) },
     };
   }
 

@@ -74,6 +74,14 @@ describe("time", () => {
     expect((await runOrder({})).status).toBe("completed");
   });
 
+  test.each([0, 119_000, DAY])("a run can be deleted %i ms after its end, and its id used again", async (ms) => {
+    const runtime = createTestRuntime(app);
+    await runtime.finish((await runtime.run("order", { runId: "same" })).id);
+    await runtime.advance(ms);
+    await runtime.delete("same");
+    expect((await runtime.run("order", { runId: "same" })).status).toBe("paused");
+  });
+
   test("retention erases a run", async () => {
     const runtime = createTestRuntime({ ...app, retentionMs: DAY });
     const { id } = await runtime.finish((await runtime.run("order")).id);

@@ -1,4 +1,5 @@
 /** Where a schedule must end up once its faults have stopped. */
+import { linkKey } from "../../../shared/engine/links.ts";
 import { chunksOf, folderOf, journalOf } from "../../../shared/engine/slots.ts";
 import type { Life } from "../ledger.ts";
 import type { Told } from "../requests.ts";
@@ -43,7 +44,12 @@ export const erasure: Checker = ({ world, ledger }) => {
     for (const life of ledger.lives.filter((each) => each.erased && ledger.latest(each.runId) === each)) {
       const { runId } = life;
       const blobKeys = [...ledger.blobs.keys()].filter((key) => key.startsWith(folderOf(runId)));
-      const linkKeys = [...ledger.records].filter(([, value]) => value === runId).map(([key]) => key);
+      const links = [...life.all("link").map(({ link }) => link), ...life.all("notify").flatMap((fact) => fact.links)];
+      // A link's record that lands after the erasure began may stay. It holds only the run's id, and opens nothing.
+      const erasedAt = life.all("erase")[0].time;
+      const linkKeys = links
+        .map(({ hash }) => linkKey(hash))
+        .filter((key) => (ledger.records.get(key) ?? 0) < erasedAt);
       const remains = {
         // A crash just before the last write of an erasure leaves its tombstone, which holds no data.
         journal: (await logs.read(journalOf(runId), 0)).slots.some(({ body }) => !body.includes('"t":"erase"')),
