@@ -4,7 +4,12 @@ import { Queue } from "aws-cdk-lib/aws-sqs";
 import { Milepost } from "./index.ts";
 
 const stack = new Stack(new App(), "MilepostRefund");
-const requests = new Queue(stack, "Requests", { enforceSSL: true, visibilityTimeout: Duration.minutes(3) });
+const requests = new Queue(stack, "Requests", {
+  enforceSSL: true,
+  visibilityTimeout: Duration.minutes(3),
+  // For a message that keeps crashing the trigger function, which then cannot dead-letter it.
+  deadLetterQueue: { queue: new Queue(stack, "StuckRequests", { enforceSSL: true }), maxReceiveCount: 10 },
+});
 
 const workflows = new Milepost(stack, "Workflows", {
   app: "examples/refund/app.ts",

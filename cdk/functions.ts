@@ -4,6 +4,7 @@ import { Architecture, Function as LambdaFunction, Runtime } from "aws-cdk-lib/a
 import { LogGroup, RetentionDays } from "aws-cdk-lib/aws-logs";
 import { Construct } from "constructs";
 import { SETTING_PREFIX, type Settings } from "../functions/lambda/environment.ts";
+import { Shards } from "../shared/adapters/dynamo/shards.ts";
 import { allow, grantStorage, type Kind, type Storage } from "./access.ts";
 import { acknowledge } from "./acknowledge.ts";
 import { codeOf } from "./bundles.ts";
@@ -76,6 +77,11 @@ export function createFunction(site: Site, id: string, kind: Kind, options: Node
     securityGroups: options.securityGroups,
   });
   acknowledge(lambda, { L1: "Milepost pins the runtime that it supports." });
-  configure(lambda, { DEPLOYMENT: site.deployment, TABLE: storage.table.tableName, BUCKET: storage.bucket.bucketName });
+  configure(lambda, {
+    DEPLOYMENT: site.deployment,
+    TABLE: storage.table.tableName,
+    BUCKET: storage.bucket.bucketName,
+    SHARDS: new Shards(props.shards).count,
+  });
   return lambda;
 }

@@ -78,6 +78,8 @@ export interface MilepostProps {
   readonly logRetention?: RetentionDays;
   /** In MB, for the dispatcher, API, trigger and sweeper functions. @default 1024 */
   readonly engineMemorySize?: number;
+  /** How many keys each index is spread over. It may be raised, but lowering it hides runs. @default 4 */
+  readonly shards?: number;
   /** Taken when any alarm fires. @default alarms notify nobody */
   readonly alarmAction?: IAlarmAction;
 }

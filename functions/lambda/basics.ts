@@ -23,7 +23,7 @@ export function basicsFor(service: string): Basics {
   const observer = powertoolsObserver({ service, deployment: setting("DEPLOYMENT") });
   const client = new DynamoDBClient(clientDefaults());
   return {
-    store: dynamoStore({ table: setting("TABLE"), bucket: setting("BUCKET"), client }),
+    store: dynamoStore({ table: setting("TABLE"), bucket: setting("BUCKET"), shards: setting("SHARDS"), client }),
     observer,
     flushing: (handler) => (event, context) => handler(event, context).finally(observer.flush),
   };

@@ -8,6 +8,7 @@ export interface Settings {
   readonly DEPLOYMENT: string;
   readonly TABLE: string;
   readonly BUCKET: string;
+  readonly SHARDS: number;
   readonly STATE_MACHINE: string;
   readonly EVENTS: { readonly busName: string; readonly source: string };
   readonly PUBLIC_URL: string;

@@ -23,7 +23,7 @@ export interface DynamoStoreOptions extends ConnectionOptions {
 
 /** A store on one DynamoDB table. The AWS SDK loads at first use. */
 export function dynamoStore(options: DynamoStoreOptions): Store {
-  const { table, bucket, blobs, shards = 4 } = options;
+  const { table, bucket, blobs, shards } = options;
   if (typeof table !== "string" || table === "") {
     throw new MilepostError("invalid_app", "dynamoStore has no table. Set `table` to the name of a DynamoDB table.");
   }

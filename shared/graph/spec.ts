@@ -9,6 +9,18 @@ export type FieldType = (typeof FIELD_TYPES)[number];
 export type Reducer = (typeof REDUCERS)[number];
 export type JsonSchema = JsonObject;
 
+/** For forms. */
+export const TYPE_SCHEMAS: Readonly<Record<FieldType, JsonSchema>> = {
+  any: {},
+  atom: { type: "string", minLength: 1 },
+  string: { type: "string" },
+  integer: { type: "integer" },
+  number: { type: "number" },
+  boolean: { type: "boolean" },
+  list: { type: "array" },
+  dict: { type: "object" },
+};
+
 export interface FieldSpec {
   readonly key: string;
   readonly type: FieldType;

@@ -4,7 +4,7 @@ import type { Field, Graph } from "../graph/graph.ts";
 import { byteSize, type Json } from "../graph/json.ts";
 import { LIMITS, megabytes } from "../graph/limits.ts";
 import { type Delta, fieldOf, toChange, toDefault } from "../graph/patch.ts";
-import type { ApprovalSpec, FieldType, JsonSchema, SignalSpec, SleepSpec } from "../graph/spec.ts";
+import { type ApprovalSpec, type SignalSpec, type SleepSpec, TYPE_SCHEMAS } from "../graph/spec.ts";
 import { valueAt } from "./cursors.ts";
 import type { Draft } from "./draft.ts";
 import { failNode } from "./ending.ts";
@@ -43,17 +43,6 @@ function approversOf(cursor: Cursor, { approvers }: ApprovalSpec): readonly stri
   const message = `Field ${quote(approvers.field)} must name 1 to ${LIMITS.approvers} approvers before this approval.`;
   throw new MilepostError("invalid_state_value", message);
 }
-
-const SCHEMAS: Record<FieldType, JsonSchema> = {
-  any: {},
-  atom: { type: "string", minLength: 1 },
-  string: { type: "string" },
-  integer: { type: "integer" },
-  number: { type: "number" },
-  boolean: { type: "boolean" },
-  list: { type: "array" },
-  dict: { type: "object" },
-};
 
 const targetsOf = (graph: Graph, spec: ApprovalSpec | SignalSpec): Field[] =>
   [spec.into, "approverInto" in spec ? spec.approverInto : undefined].flatMap((key) =>
@@ -96,7 +85,7 @@ export function beginWaiting(turn: Turn, cursor: Cursor, spec: WaitingSpec): voi
     );
   }
   const reason = { question: spec.question ?? "Your answer is needed.", details };
-  const answer = spec.answer ?? { ...SCHEMAS[into.type], ...into.schema };
+  const answer = spec.answer ?? { ...TYPE_SCHEMAS[into.type], ...into.schema };
   raise(turn, cursor, { kind: "approval", node, reason, until, answer, approvers });
 }
 

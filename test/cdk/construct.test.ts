@@ -159,6 +159,7 @@ describe("with props", () => {
   test("links, events, logs, alarms and removal follow their props", () => {
     for (const lambda of ["Api", "Dispatcher"].map(template.lambda)) {
       expect(settingOf(lambda, "PUBLIC_URL")).toBe("https://workflows.example.com/v1");
+      expect(settingOf(lambda, "SHARDS")).toBe(16);
       expect(settingOf(lambda, "EVENTS")).toEqual({
         busName: expect.stringMatching(/bus\/Bus/),
         source: "shop.workflows",

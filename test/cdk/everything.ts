@@ -16,6 +16,7 @@ export const addEverything = (stack: Stack) =>
     publicUrl: "https://workflows.example.com/v1/",
     approvalThrottle: { rateLimit: 3, burstLimit: 4 },
     eventBus: new EventBus(stack, "Bus"),
+    shards: 16,
     eventSource: "shop.workflows",
     encryptionKey: new Key(stack, "Key"),
     removalPolicy: RemovalPolicy.DESTROY,

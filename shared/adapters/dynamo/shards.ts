@@ -11,7 +11,7 @@ export const digest = (...parts: string[]): Buffer => createHash("sha256").updat
 export class Shards {
   readonly count: number;
 
-  constructor(count: number) {
+  constructor(count = 4) {
     if (!Number.isInteger(count) || count < 1 || count > MAX_SHARDS) {
       throw new MilepostError("invalid_app", `shards is ${count}. Use a whole number from 1 to ${MAX_SHARDS}.`);
     }

@@ -2,7 +2,7 @@
 import { type Choice, fieldOf as controlFor, withoutNull } from "../../../../functions/api/approval/form.ts";
 import { MilepostError, messageOf } from "../../../../shared/graph/errors.ts";
 import type { Json, JsonObject } from "../../../../shared/graph/json.ts";
-import type { FieldSpec, FieldType, GraphSpec, JsonSchema } from "../../../../shared/graph/spec.ts";
+import { type FieldSpec, type GraphSpec, type JsonSchema, TYPE_SCHEMAS } from "../../../../shared/graph/spec.ts";
 
 export interface FormField {
   /** The control's name: never the user's own text, which could shadow a property of the form. */
@@ -30,21 +30,15 @@ export function fieldOf(given: JsonSchema, key: string, required: boolean, name 
   return { name, key, label, kind: fields.length > 0 ? "group" : kind, required, nullable, schema, choices, fields };
 }
 
-const TYPES: Record<FieldType, JsonSchema> = {
-  any: {},
-  atom: { type: "string" },
-  string: { type: "string" },
-  integer: { type: "integer" },
-  number: { type: "number" },
-  boolean: { type: "boolean" },
-  list: { type: "array" },
-  dict: { type: "object" },
-};
-
 export const schemaOf = (field: FieldSpec): JsonSchema =>
-  ({ ...TYPES[field.type], ...(field.reducer !== "append" && field.schema), default: field.default }) as JsonSchema;
+  ({
+    ...TYPE_SCHEMAS[field.type],
+    ...(field.reducer !== "append" && field.schema),
+    default: field.default,
+  }) as JsonSchema;
 
-export function inputSchema({ schema }: GraphSpec): JsonSchema {
+export function inputSchema({ schema: all, input }: GraphSpec): JsonSchema {
+  const schema = all.filter(({ key }) => input?.includes(key) ?? true);
   const needed = schema.filter((field) => (field.reducer ?? "replace") === "replace" && !field.optional);
   return {
     type: "object",
