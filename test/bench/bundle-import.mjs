@@ -7,14 +7,23 @@ import { bundleOptions } from "../../dist/shared/bundle/options.js";
 import { synthesize } from "./deployment.mjs";
 import { median, pathOf, scratchFolder } from "./rig.mjs";
 
-const APP = pathOf("../../examples/refund/app.ts");
+const APP = pathOf("../../cli/init/template/app.ts");
 
-/** It holds only the two clients that a first step needs. The dispatcher's bundle also carries S3 and EventBridge. */
-const FLOOR = `import { DynamoDBClient, PutItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
+/** What a first step needs. */
+const FIRST = `import { DynamoDBClient, PutItemCommand, QueryCommand } from "@aws-sdk/client-dynamodb";
 import { InvokeCommand, LambdaClient } from "@aws-sdk/client-lambda";
 import * as z from "zod";
 const state = z.object({ order: z.string(), amount: z.number().default(0) });
 export const handler = [new DynamoDBClient(), new LambdaClient(), PutItemCommand, QueryCommand, InvokeCommand, state];`;
+
+/** As in the dispatcher, these are in the bundle and load at first use. */
+const LATER = `export const later = () => [import("@aws-sdk/client-s3"), import("@aws-sdk/client-eventbridge")];`;
+
+function bundled(contents) {
+  const outfile = join(scratchFolder(), "floor.mjs");
+  buildSync({ ...bundleOptions(APP), stdin: { contents, resolveDir: pathOf(".") }, outfile });
+  return outfile;
+}
 
 function importTime(file, env) {
   const program = `const began = performance.now();
@@ -26,16 +35,16 @@ if (handler) console.log(performance.now() - began);`;
 /** Medians in milliseconds, each import in a fresh process, taken in turn. */
 export function importTimes(rounds = 21) {
   const { file, variables } = synthesize(APP).functionOf("dispatcher");
-  const outfile = join(scratchFolder(), "floor.mjs");
-  buildSync({ ...bundleOptions(APP), stdin: { contents: FLOOR, resolveDir: pathOf(".") }, outfile });
+  const files = {
+    dispatcher: file,
+    "its four SDK clients and zod": bundled(FIRST + LATER),
+    "DynamoDB and Lambda clients and zod": bundled(FIRST),
+  };
   // What CloudFormation would fill in is not read before the first call.
   const resolved = (value) =>
     typeof value === "string" ? value : (value["Fn::Join"]?.[1].map(resolved).join("") ?? "ref");
   const settings = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, resolved(value)]));
   const env = { ...process.env, ...settings };
-  const samples = Array.from({ length: rounds }, () => [file, outfile].map((each) => importTime(each, env)));
-  return {
-    dispatcher: median(samples.map(([ms]) => ms)),
-    "SDK clients and zod": median(samples.map(([, ms]) => ms)),
-  };
+  const samples = Array.from({ length: rounds }, () => Object.values(files).map((each) => importTime(each, env)));
+  return Object.fromEntries(Object.keys(files).map((name, index) => [name, median(samples.map((ms) => ms[index]))]));
 }

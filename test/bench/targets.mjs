@@ -111,7 +111,11 @@ atLeast("engine alone: speed ÷ LangGraph.js's", 10, peerAlone.ms / alone.ms);
 
 const imports = importTimes();
 for (const [name, ms] of Object.entries(imports)) figures.push(["import in a fresh process", name, "", "", "", ms]);
-atMost("importing the dispatcher ÷ its SDK clients and zod", 1.25, imports.dispatcher / imports["SDK clients and zod"]);
+atMost(
+  "importing the dispatcher ÷ its SDK clients and zod",
+  1.25,
+  imports.dispatcher / imports["its four SDK clients and zod"],
+);
 
 // The host's sweeper adds four reads every 10 s to these counts.
 const host = await localHost(pathOf("app.mjs"), "--dynamodb", meter.url);
