@@ -1,5 +1,6 @@
 import type { Field, Graph } from "../../shared/graph/graph.ts";
 import { isObject, type Json, type JsonObject } from "../../shared/graph/json.ts";
+import { isRequired } from "../../shared/graph/patch.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: the compiler has checked each keyword's type
 type Schema = Readonly<Record<string, any>>;
@@ -69,7 +70,7 @@ function accepts({ key, validate }: Field, value: Json): boolean {
 /** A value for each field that is required or has an example, and the fields whose rules that value does not meet, such as a pattern. */
 export function sampleInput(graph: Graph): { input: JsonObject; unmet: string[] } {
   const samples = [...graph.fields.values()]
-    .filter((field) => (field.default === undefined && !field.optional) || hasExample(field))
+    .filter((field) => isRequired(field) || (hasExample(field) && (graph.spec.input?.includes(field.key) ?? true)))
     .map((field) => ({ field, value: sampleOf(field.schema, TYPES.get(field.type) ?? field.type) }));
   return {
     input: Object.fromEntries(samples.map(({ field, value }) => [field.key, value])),
