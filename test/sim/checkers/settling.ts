@@ -51,8 +51,8 @@ export const erasure: Checker = ({ world, ledger }) => {
         .map(({ hash }) => linkKey(hash))
         .filter((key) => (ledger.records.get(key) ?? 0) < erasedAt);
       const remains = {
-        // A crash just before the last write of an erasure leaves its tombstone, which holds no data.
-        journal: (await logs.read(journalOf(runId), 0)).slots.some(({ body }) => !body.includes('"t":"erase"')),
+        // A crash may leave the tombstone, and a late write a no-op. Neither holds data.
+        journal: (await logs.read(journalOf(runId), 0)).slots.some(({ body }) => !/"t":"(erase|noop)"/.test(body)),
         chunks: await logs.last(chunksOf(runId)),
         head: await heads.get(runId),
         blob: (await Promise.all(blobKeys.map(blobs.get))).some(Boolean),
