@@ -19,6 +19,9 @@ Object.assign(process.env, {
   LANGCHAIN_TRACING_V2: "false",
 });
 
+// A signal would skip the exit handlers that end the servers.
+process.on("SIGTERM", () => process.exit(143));
+
 export const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 export const CLI = pathOf("../../dist/cli/main.js");
 export const HARDWARE = `Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}`;

@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { HARDWARE, pathOf, printTable } from "./rig.mjs";
 import { FEATURES } from "./wide/features.mjs";
 
+const PATIENCE_MS = 120_000;
 const VENUES = ["library", "http"];
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { via: { type: "string" } } });
 const names = positionals.length > 0 ? positionals : Object.keys(FEATURES);
@@ -16,7 +17,10 @@ if (!names.every((name) => Object.hasOwn(FEATURES, name)) || !VENUES.includes(ve
 function measure(name, venue, size) {
   const began = performance.now();
   const args = [pathOf("wide/measure.mjs"), name, venue, size];
-  const { status, stdout } = spawnSync(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
+  const { status, stdout } = spawnSync(process.execPath, args, {
+    stdio: ["ignore", "pipe", "inherit"],
+    timeout: PATIENCE_MS,
+  });
   console.error(
     `${name}, ${venue}, ${size}: ${status === 0 ? `${Math.round(performance.now() - began)} ms` : "FAILED"}`,
   );
@@ -28,13 +32,19 @@ const times = [["Feature", "Work", "Through", "Usual (ms)", "Ten times (ms)", "G
 const memory = [["Feature", "Process", "Usual (MB)", "Ten times (MB)"]];
 for (const name of names) {
   const { size, unit } = FEATURES[name];
-  const title = size ? `${name}: ${size.toLocaleString("en")} ${unit}` : name;
+  const title = size ? `\`${name}\`, ${size.toLocaleString("en")} ${unit}` : `\`${name}\``;
   for (const venue of venues) {
     const [usual, large] = [measure(name, venue, size), size ? measure(name, venue, size * 10) : undefined];
     if (!usual?.timings.length) continue;
     for (const [index, { label, via, ms, growth }] of usual.timings.entries()) {
       const more = large?.timings[index].ms;
-      times.push([title, label, via, ms, ...(large ? [more, (more / ms).toFixed(1), growth] : ["", "", ""])]);
+      times.push([
+        title,
+        label,
+        via,
+        ms,
+        ...(large ? [more, (more / ms).toFixed(1), growth] : [size ? "FAILED" : "", "", ""]),
+      ]);
     }
     memory.push([title, venue === "http" ? "dev" : venue, usual.peakMb, large?.peakMb ?? ""]);
   }

@@ -75,7 +75,7 @@ export const FEATURES = {
     async measure(venue, n, { time, report, cli }) {
       let run = await venue.caller.run("chat", { input: { n } });
       const delays = [];
-      while (delays.length < 100) {
+      while (delays.length < 200) {
         const began = now();
         run = await answer(venue.caller, run);
         delays.push(run.state.startedAt - began);
@@ -122,7 +122,7 @@ export const FEATURES = {
   },
   subgraphs: {
     size: 1,
-    unit: "levels",
+    unit: "level",
     async measure({ caller }, depth, { flat }) {
       counted(await flat("200 steps at the bottom", () => caller.run(`nested-${depth}`, { input: { n: 200 } })), 200);
     },
