@@ -5,7 +5,7 @@ import { AssetHashType, DockerImage } from "aws-cdk-lib";
 import { Code } from "aws-cdk-lib/aws-lambda";
 import { type BuildOptions, buildSync, type OutputFile } from "esbuild";
 import { bundleFailure } from "../shared/bundle/failure.ts";
-import { appFile, bundleOptions, ownFile, workerOptions } from "../shared/bundle/options.ts";
+import { appFile, bundleOptions, LEAN, ownFile, workerOptions } from "../shared/bundle/options.ts";
 import { MilepostError } from "../shared/graph/errors.ts";
 import type { Kind } from "./access.ts";
 import type { Outline, Report } from "./outline.ts";
@@ -41,7 +41,7 @@ export function readOutline(source: Source): Outline {
   const { app } = source;
   const program = `import { report } from ${literal(ownFile("cdk/outline"))};
 await report(() => import(${literal(appFile(app))}));`;
-  const [bundle] = build(source, { ...entry(app, program), sourcemap: false });
+  const [bundle] = build(source, { ...entry(app, program), ...LEAN, sourcemap: false });
   // The dispatcher has none of the user's variables either, so an app that needs one to load fails here instead.
   const env = Object.entries(process.env).filter(([name]) => /^(AWS_.*|HOME|PATH|SystemRoot)$/i.test(name));
   const child = spawnSync(process.execPath, ["--input-type=module"], {
@@ -70,8 +70,10 @@ function filesOf(source: Source, kind: Kind): OutputFile[] {
   const program = `${setUp}
 import { createHandler } from ${literal(ownFile(`functions/lambda/${kind}`))};
 export const handler = await createHandler(${argument});`;
+  const options = entry(app, program);
+  const define = { ...options.define, MILEPOST_LOADED_AT_SYNTH: "true" };
   // One file: with splitting, a dynamic import of a CommonJS package would lose its named exports.
-  const files = build(source, { ...entry(app, program), entryNames: "index" });
+  const files = build(source, { ...options, ...LEAN, define, entryNames: "index" });
   return kind === "node" ? [...files, ...build(source, { ...workerOptions(app), entryNames: "worker" })] : files;
 }
 

@@ -43,6 +43,12 @@ export function bundleOptions(app: string): BuildOptions {
   };
 }
 
+/**
+ * For Milepost's own functions, where it takes about a quarter off a cold start: the SDK's ES modules can be pruned.
+ * The worker goes without, so that node code gets the builds of its packages that Node would choose.
+ */
+export const LEAN: BuildOptions = { mainFields: ["module", "main"], minifyWhitespace: true, minifySyntax: true };
+
 /** The bundle serves tasks when a node function starts it as a thread. Imported, it only exports the app. */
 export function workerOptions(app: string): BuildOptions {
   const contents = `import app from ${JSON.stringify(appFile(app))};

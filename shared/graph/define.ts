@@ -1,14 +1,17 @@
 import { isGraph } from "./check-registry.ts";
 import { compileDraft } from "./compile.ts";
 import type { GraphDefinition, MigrationDefinition, NodesFor } from "./definition.ts";
-import { readDraft } from "./draft.ts";
+import { type Draft, readDraft } from "./draft.ts";
 import type { Graph, Registry } from "./graph.ts";
 import { Issues } from "./issues.ts";
-import { isObject, own, pathText } from "./json.ts";
+import { isObject, own, pathText, toJson } from "./json.ts";
 import type { NodeParts } from "./nodes.ts";
 import type { InputFrom, PatchFrom, StateFrom, StateSchema } from "./state.ts";
 import { answerFor, toFieldSpec } from "./zod-fields.ts";
 import { isZod, type Report, toExactSchema } from "./zod-schema.ts";
+
+/** Set in a bundle whose app the construct has loaded. Checking its structure again would take a tenth of a cold start. */
+declare const MILEPOST_LOADED_AT_SYNTH: boolean | undefined;
 
 type Section = Record<string, unknown>;
 
@@ -106,7 +109,9 @@ function compileDefinition(id: string, definition: unknown): Graph {
     edges: entries(edges, "edges").map(([from, edge]) => toEdge(split, from, edge)),
     migrations: Array.isArray(migrations) ? migrations.map((step) => toMigration(split, step)) : migrations,
   };
-  return compileDraft(readDraft(spec, issues), registry as Registry, issues);
+  const draft =
+    typeof MILEPOST_LOADED_AT_SYNTH === "boolean" ? (toJson(spec, "spec") as Draft) : readDraft(spec, issues);
+  return compileDraft(draft, registry as Registry, issues);
 }
 
 /** Builds a graph whose state, patches and node names are checked by TypeScript. It throws as `compileGraph` does. */

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
-import { bundleOptions } from "../../dist/shared/bundle/options.js";
+import { bundleOptions, LEAN } from "../../dist/shared/bundle/options.js";
 import { synthesize } from "./deployment.mjs";
 import { median, pathOf, scratchFolder } from "./rig.mjs";
 
@@ -19,9 +19,9 @@ export const handler = [new DynamoDBClient(), new LambdaClient(), PutItemCommand
 /** As in the dispatcher, these are in the bundle and load at first use. */
 const LATER = `export const later = () => [import("@aws-sdk/client-s3"), import("@aws-sdk/client-eventbridge")];`;
 
-function bundled(contents) {
+function bundled(contents, options = LEAN) {
   const outfile = join(scratchFolder(), "floor.mjs");
-  buildSync({ ...bundleOptions(APP), stdin: { contents, resolveDir: pathOf(".") }, outfile });
+  buildSync({ ...bundleOptions(APP), ...options, stdin: { contents, resolveDir: pathOf(".") }, outfile });
   return outfile;
 }
 
@@ -38,6 +38,7 @@ export function importTimes(rounds = 21) {
   const files = {
     dispatcher: file,
     "its four SDK clients and zod": bundled(FIRST + LATER),
+    "the same, with esbuild's default options": bundled(FIRST + LATER, {}),
     "DynamoDB and Lambda clients and zod": bundled(FIRST),
   };
   // What CloudFormation would fill in is not read before the first call.
