@@ -7,6 +7,7 @@ import { Catalog } from "./catalog.ts";
 import { systemClock } from "./clock.ts";
 import type { Clock, NodeRunner, Observer, Publisher, Store, Waker } from "./ports.ts";
 import { Sessions } from "./sessions.ts";
+import { SharedReads } from "./shared-reads.ts";
 
 export interface Basics {
   readonly app: App;
@@ -30,13 +31,20 @@ export interface BasicContext extends Basics {
   readonly clock: Clock;
   readonly catalog: Catalog;
   readonly sessions: Sessions;
+  readonly reads: SharedReads;
 }
 
 export type Context = BasicContext & EngineOptions;
 
 export function createContext<Options extends Basics>(options: Options): Options & BasicContext {
   const { app, store, clock = systemClock } = options;
-  return { ...options, clock, catalog: new Catalog(app, store), sessions: new Sessions(store, clock) };
+  return {
+    ...options,
+    clock,
+    catalog: new Catalog(app, store),
+    sessions: new Sessions(store, clock),
+    reads: new SharedReads(store.logs),
+  };
 }
 
 export const unknownRun = (runId: unknown): MilepostError =>

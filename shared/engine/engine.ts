@@ -4,10 +4,9 @@ import { type Context, createContext, type EngineOptions, knownId, readRun } fro
 import { createDispatching, type Dispatching } from "./dispatching.ts";
 import { erase } from "./erase.ts";
 import { eventPage } from "./history.ts";
-import { linkIn, linkView, runIdOf } from "./links.ts";
 import { inbox, list } from "./lists.ts";
 import type { Operations } from "./operations.ts";
-import { answerLink, cancel, createLink, redrive, resume, signal, wait } from "./requests.ts";
+import { answerLink, cancel, createLink, redrive, resume, signal, viewLink, wait } from "./requests.ts";
 import { folderOf, putBlob } from "./slots.ts";
 import { fork, start, stateAt } from "./starting.ts";
 import { streamRun } from "./stream.ts";
@@ -20,7 +19,7 @@ export interface Engine extends Dispatching {
 }
 
 export function createOperations(context: Context): Operations {
-  const { app, catalog, clock, observer, sessions, store } = context;
+  const { app, catalog, observer, sessions, store } = context;
   return {
     start: (graph, options, by) => start(context, graph, options, by),
     get: (runId) => readRun(context, runId, describe),
@@ -41,8 +40,7 @@ export function createOperations(context: Context): Operations {
     list: (options) => list(context, options),
     inbox: (options) => inbox(context, options),
     createLink: (runId, options, by) => createLink(context, runId, options, by),
-    viewLink: async (token) =>
-      sessions.fresh(await runIdOf(context, token), ({ run }) => linkView(run, linkIn(run, token), clock.now())),
+    viewLink: (token) => viewLink(context, token),
     answerLink: (token, value) => answerLink(context, token, value),
     async submitGraph(spec) {
       const { id, hash } = await catalog.submit(spec);

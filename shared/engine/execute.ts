@@ -18,9 +18,13 @@ import type { Clock, NoticeRequest } from "./ports.ts";
 
 export type Execution = (abort: AbortController) => Promise<TaskResult>;
 
+const FROZEN = /read only property|object is not extensible/;
+
 function thrown(error: unknown): TaskResult {
   const stack = (error as Error | undefined)?.stack;
-  const message = messageOf(error).slice(0, 2000) || "The node threw an error with no message.";
+  const text = messageOf(error).slice(0, 2000) || "The node threw an error with no message.";
+  const message =
+    error instanceof TypeError && FROZEN.test(text) ? `${text}. State is frozen: copy it, or return a patch.` : text;
   return {
     kind: "threw",
     message,

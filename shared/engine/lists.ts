@@ -61,7 +61,10 @@ function itemsOf({ sessions }: Context, { runId, interruptId, after = 0 }: Row):
     const named = run.asking.get(interruptId ?? "");
     const open =
       interruptId === undefined ? openInterrupts(run) : named ? [interruptView(named.id, named.wait as Ask)] : [];
-    return open.filter((each) => numberOf(each) > after).map((each) => ({ runId, graph: run.origin.graph, ...each }));
+    return open
+      .filter((each) => numberOf(each) > after)
+      .sort((a, b) => numberOf(a) - numberOf(b))
+      .map((each) => ({ runId, graph: run.origin.graph, ...each }));
   });
 }
 

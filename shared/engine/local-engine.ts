@@ -69,11 +69,20 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
   const engines = new Set([engine]);
 
   const bell = new Bell(clock);
+  /** This process may be the deploy that they wait for. A named owner calls `recover` instead. */
+  async function retryBlocked(cursor?: string): Promise<void> {
+    const page = await options.store.heads.list({ statuses: ["blocked"], cursor, limit: 100 });
+    for (const { runId, graph } of page.items)
+      if (!closed && options.app.graphs.some(({ id }) => id === graph)) await drive(runId);
+    if (page.cursor && !closed) await retryBlocked(page.cursor);
+  }
+
   async function keepSweeping(): Promise<void> {
     // The first sweep comes soon, yet late enough that a short script pays for none.
-    for (await bell.wait(Math.min(sweepMs, 1000), true); !closed; await bell.wait(sweepMs, true)) {
-      await engine.sweep({ ownGraphsOnly }).catch((error) => observeFault(observer, "Sweep failed", "", error));
-    }
+    const report = (error: unknown): void => observeFault(observer, "Sweep failed", "", error);
+    await bell.wait(Math.min(sweepMs, 1000), true);
+    if (!closed && options.owner === undefined) void retryBlocked().catch(report);
+    for (; !closed; await bell.wait(sweepMs, true)) await engine.sweep({ ownGraphsOnly }).catch(report);
   }
   const sweeping = sweepMs < Infinity ? keepSweeping() : undefined;
 

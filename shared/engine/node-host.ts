@@ -9,12 +9,17 @@ import { type Execution, prepareNode, prepareNotice } from "./execute.ts";
 import type { Clock, NodeRequest, NodeRunner, Store } from "./ports.ts";
 import { journalOf, readSlot, slotsFrom } from "./slots.ts";
 
+const HELD_UP_MS = 1000;
+
 /** Nothing if the attempt is no longer wanted, or if this function holds another version of the graph. */
 function prepare(context: BasicContext, request: NodeRequest): Promise<Execution | undefined> {
   return context.sessions.use(request.runId, (session) =>
     session.exclusive(async () => {
       const isAhead = session.run.origin?.key === request.runKey && session.run.seq >= request.seq;
       if (!isAhead) await session.catchUp(request.tail);
+      // A request that was held up may have been given up for lost, and its step stored by another attempt.
+      const startedAt = session.run.cursors.get(request.cursor)?.startedAt ?? Infinity;
+      if (Math.max(startedAt, session.heardAt) < context.clock.now() - HELD_UP_MS) await session.refresh();
       const { run } = session;
       if (!exists(run) || run.origin.key !== request.runKey || !isCurrent(run, request)) return undefined;
       const graph = await context.catalog.deployed(run.origin, run.shape);

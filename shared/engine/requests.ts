@@ -5,14 +5,14 @@ import { LIMITS } from "../graph/limits.ts";
 import { type Answer, resume as addAnswer, addLink, signal as addSignal, isRepeat, openAsk } from "../run/answers.ts";
 import { cancel as addCancel, redrive as addRedrive, checkRedrivable } from "../run/commands.ts";
 import { describe } from "../run/describe.ts";
-import type { Draft } from "../run/draft.ts";
+import { Draft } from "../run/draft.ts";
 import { isoTime } from "../run/events.ts";
 import { exists, statusOf } from "../run/status.ts";
 import type { Actor, RunView } from "../run/views.ts";
 import { Bell, pollDelay } from "./clock.ts";
 import { begun, type Context, knownId } from "./context.ts";
 import { hashOf, linkIn, linkKey, linkUrl, linkView, newToken, runIdOf } from "./links.ts";
-import type { ResumeOptions, SignalOptions } from "./operations.ts";
+import type { LinkView, ResumeOptions, SignalOptions } from "./operations.ts";
 import { optionalJson } from "./starting.ts";
 import { adopt, graphFor, write } from "./write.ts";
 
@@ -136,6 +136,20 @@ export async function createLink(
   });
   await context.store.records.put(linkKey(hash), runId);
   return { url: linkUrl(context, token), expiresAt: isoTime(expiresAt) };
+}
+
+/** The form must be the one that the answer will be checked against, so a new graph is tried on and taken off again. */
+export async function viewLink(context: Context, token: string): Promise<LinkView> {
+  return context.sessions.fresh(await runIdOf(context, token), async ({ run }) => {
+    const link = linkIn(run, token);
+    const draft = new Draft(run, context.clock.now());
+    try {
+      if (run.asking.has(link.interruptId)) await graphFor(context, draft);
+      return linkView(run, link, draft.at);
+    } finally {
+      draft.discard();
+    }
+  });
 }
 
 export async function answerLink(context: Context, token: string, value: unknown): Promise<void> {

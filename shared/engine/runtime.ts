@@ -46,14 +46,18 @@ export interface Runtime<G extends Graph = Graph>
   run<Id extends AnyId<G>>(graph: Id, options?: TypedStart<G, Id> & By): Promise<TypedRun<G, Id>>;
   /** Starts a run, and returns it once it is stored. */
   start<Id extends AnyId<G>>(graph: Id, options?: TypedStart<G, Id> & By): Promise<TypedRun<G, Id>>;
-  get(runId: string): Promise<TypedRun<G>>;
+  get<Id extends AnyId<G> = IdOf<G>>(runId: string): Promise<TypedRun<G, Id>>;
   /** The run once it is no longer running, as `resume`, `cancel`, `signal`, `redrive` and `fork` return it too. */
-  wait(runId: string): Promise<TypedRun<G>>;
-  resume(runId: string, options: ResumeOptions & By): Promise<TypedRun<G>>;
-  cancel(runId: string, options?: { force?: boolean } & By): Promise<TypedRun<G>>;
-  signal(runId: string, name: string, options?: SignalOptions & By): Promise<TypedRun<G>>;
-  redrive(runId: string, options?: { patch?: unknown } & By): Promise<TypedRun<G>>;
-  fork(runId: string, options: ForkOptions & By): Promise<TypedRun<G>>;
+  wait<Id extends AnyId<G> = IdOf<G>>(runId: string): Promise<TypedRun<G, Id>>;
+  resume<Id extends AnyId<G> = IdOf<G>>(runId: string, options: ResumeOptions & By): Promise<TypedRun<G, Id>>;
+  cancel<Id extends AnyId<G> = IdOf<G>>(runId: string, options?: { force?: boolean } & By): Promise<TypedRun<G, Id>>;
+  signal<Id extends AnyId<G> = IdOf<G>>(
+    runId: string,
+    name: string,
+    options?: SignalOptions & By,
+  ): Promise<TypedRun<G, Id>>;
+  redrive<Id extends AnyId<G> = IdOf<G>>(runId: string, options?: { patch?: unknown } & By): Promise<TypedRun<G, Id>>;
+  fork<Id extends AnyId<G> = IdOf<G>>(runId: string, options: ForkOptions & By): Promise<TypedRun<G, Id>>;
   delete(runId: string): Promise<void>;
   history(runId: string): Promise<RunEvent[]>;
   /** Stored events and chunks, then live ones, until the run has finished or the runtime closes. */
@@ -67,6 +71,13 @@ export interface Runtime<G extends Graph = Graph>
   /** Aborts the nodes in flight and releases their runs, which the next runtime on this store continues. */
   close(): Promise<void>;
 }
+
+/** The state's type exists only for callers. */
+export type Untyped<Calls> = {
+  [Name in keyof Calls]: Calls[Name] extends (...args: infer Args) => Promise<RunView<unknown>>
+    ? (...args: Args) => Promise<RunView>
+    : Calls[Name];
+};
 
 /** Refuses a misspelt option, which would otherwise be dropped without a word. */
 function actorIn(options: By, known: readonly string[]): Actor {
@@ -129,7 +140,7 @@ export function createRuntime<const Graphs extends readonly Graph[]>(
 
   const stopped = (run: RunView): RunView | Promise<RunView> => (run.status === "running" ? wait(run.id) : run);
 
-  const runtime: Omit<Runtime, "start" | "run"> & Record<"start" | "run", typeof start> = {
+  const runtime: Untyped<Runtime> = {
     start,
     run: (graph, request) => start(graph, request).then(stopped),
     get: async (runId) => (await on(runId)).get(runId),

@@ -98,7 +98,7 @@ export async function fork(context: Context, runId: string, options: ForkOptions
   if (undo)
     throw new MilepostError("invalid_request", `Step ${options.step} is on the undo path. Fork from an earlier step.`);
   const deployed = await context.catalog.deployed(origin, shape);
-  const adoption = tryAdoption(deployed, forkTree(snapshotCursor(source.root)));
+  const adoption = tryAdoption(deployed, forkTree(snapshotCursor(source.root)), []);
   if ("code" in adoption) throw new MilepostError("incompatible_graph", adoption.message);
   const graph = deployed as Graph;
   const forkedFrom = { runId, step: options.step };

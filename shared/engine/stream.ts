@@ -6,20 +6,20 @@ import { Bell, pollDelay } from "./clock.ts";
 import type { BasicContext } from "./context.ts";
 import { checkCount, entryIn, PAGE_SLOTS, seekEvent } from "./history.ts";
 import type { StreamOptions } from "./operations.ts";
-import type { LogId, Logs, Slot } from "./ports.ts";
+import type { LogId, Slot } from "./ports.ts";
 import { checkFormat, chunksOf, journalOf, seek } from "./slots.ts";
 
 /** Hands out a run's chunks in order, each once the event that it follows has been handed out. */
 class ChunkReader {
-  readonly #logs: Logs;
+  readonly #context: BasicContext;
   readonly #log: LogId;
   readonly #after: number;
   #nextSeq: number | undefined;
   #waiting: Slot[] = [];
   #more = false;
 
-  constructor(logs: Logs, runId: string, after: number) {
-    this.#logs = logs;
+  constructor(context: BasicContext, runId: string, after: number) {
+    this.#context = context;
     this.#log = chunksOf(runId);
     this.#after = after;
   }
@@ -48,9 +48,10 @@ class ChunkReader {
   }
 
   async #read(): Promise<void> {
-    const last = this.#nextSeq || !this.#after ? undefined : await this.#logs.last(this.#log);
-    this.#nextSeq ??= await seek(this.#logs, this.#log, last, this.#after);
-    const { slots, more } = await this.#logs.read(this.#log, this.#nextSeq);
+    const { store, reads } = this.#context;
+    const last = this.#nextSeq || !this.#after ? undefined : await store.logs.last(this.#log);
+    this.#nextSeq ??= await seek(store.logs, this.#log, last, this.#after);
+    const { slots, more } = await reads.read(this.#log, this.#nextSeq, PAGE_SLOTS);
     this.#nextSeq += slots.length;
     this.#waiting = slots.toReversed();
     this.#more = more;
@@ -64,10 +65,10 @@ export async function* streamRun(
   runId: string,
   options: StreamOptions = {},
 ): AsyncGenerator<RunEvent | ChunkEvent> {
-  const { clock, store, sessions } = context;
+  const { clock, reads, sessions } = context;
   const { after = 0, afterChunk = 0, signal } = options;
   const chunks =
-    options.chunks === false ? undefined : new ChunkReader(store.logs, runId, checkCount("afterChunk", afterChunk));
+    options.chunks === false ? undefined : new ChunkReader(context, runId, checkCount("afterChunk", afterChunk));
   let nextSeq = await seekEvent(context, runId, after);
   let last: RunEvent | undefined;
   const bell = new Bell(clock);
@@ -76,7 +77,7 @@ export async function* streamRun(
   signal?.addEventListener("abort", bell.ring);
   try {
     for (let activeAt = clock.now(); ; ) {
-      const { slots, more } = await store.logs.read(journalOf(runId), nextSeq, PAGE_SLOTS);
+      const { slots, more } = await reads.read(journalOf(runId), nextSeq, PAGE_SLOTS);
       chunks?.look();
       for (const slot of slots) {
         const entry = await entryIn(context, runId, slot.seq === nextSeq++ ? slot : undefined, last?.sequence);

@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import { tryAdoption } from "../run/align.ts";
+import { keptSignals } from "../run/kept-signals.ts";
 import { snapshotCursor } from "../run/snapshot.ts";
 import { type BegunRun, clearingTime, exists, liveOwner, nextWork } from "../run/status.ts";
 import type { Context } from "./context.ts";
@@ -30,7 +31,9 @@ const STRANDED_MS = 10 * 60_000;
 const AT_ONCE = 6;
 
 async function fitsAgain({ catalog }: Context, run: BegunRun): Promise<boolean> {
-  return "tree" in tryAdoption(await catalog.deployed(run.origin, run.shape), snapshotCursor(run.root));
+  return (
+    "tree" in tryAdoption(await catalog.deployed(run.origin, run.shape), snapshotCursor(run.root), keptSignals(run))
+  );
 }
 
 /** Says whether it woke the run. */

@@ -3,6 +3,7 @@ import type { Shape } from "../graph/graph.ts";
 import type { JsonObject } from "../graph/json.ts";
 import { isGraph, tryAdoption } from "../run/align.ts";
 import { FORMAT } from "../run/facts.ts";
+import { keptSignals } from "../run/kept-signals.ts";
 import { type CursorSnapshot, snapshotCursor } from "../run/snapshot.ts";
 import type { App } from "./app.ts";
 import { deployedIn } from "./catalog.ts";
@@ -17,11 +18,13 @@ export interface RunExport {
   readonly shape: string;
   readonly finished: boolean;
   readonly submitted?: Shape;
+  readonly keptSignals: readonly string[];
   readonly tree: CursorSnapshot;
 }
 
 export function exportRun(context: Context, runId: string): Promise<JsonObject> {
-  return readRun(context, runId, async ({ id, origin, shape, root, ended }) => {
+  return readRun(context, runId, async (run) => {
+    const { id, origin, shape, root, ended } = run;
     const submitted = origin.submitted && (await context.catalog.shape(shape));
     const tree = snapshotCursor(root);
     const data: RunExport = {
@@ -31,6 +34,7 @@ export function exportRun(context: Context, runId: string): Promise<JsonObject> 
       shape,
       finished: ended !== undefined,
       submitted,
+      keptSignals: keptSignals(run),
       tree,
     };
     return data as unknown as JsonObject;
@@ -41,7 +45,7 @@ export function verdictOf(app: App, run: RunExport): Verdict {
   checkFormat(run.format);
   const deployed = deployedIn(app, run.graph, run.submitted);
   if (isGraph(deployed) && deployed.hash === run.shape) return { outcome: "continue" };
-  const result = tryAdoption(deployed, run.tree);
+  const result = tryAdoption(deployed, run.tree, run.keptSignals);
   if ("code" in result) return { outcome: "block", error: result };
   return { outcome: result.migrated ? "migrate" : "continue" };
 }

@@ -30,6 +30,28 @@ function mapBody(parent: Graph, map: MapSpec, registry: Registry): Graph {
   });
 }
 
+/** A map's action options are the defaults of its subgraph's own actions. */
+function withDefaults(child: Graph, map: MapSpec): Graph {
+  const {
+    name: _name,
+    kind: _kind,
+    ref: _ref,
+    over: _over,
+    concurrency: _concurrency,
+    onError: _onError,
+    ...options
+  } = map;
+  if (Object.keys(options).length === 0) return child;
+  const { inline: _inline, function: _function, ...anywhere } = options;
+  const nodes = Array.from(child.nodes, ([name, node]): [string, GraphNode] => {
+    const { spec } = node;
+    if (spec.kind !== "action") return [name, node];
+    const isPlaced = spec.inline !== undefined || spec.function !== undefined;
+    return [name, { ...node, spec: { ...(isPlaced ? anywhere : options), ...spec } }];
+  });
+  return Object.freeze({ ...child, nodes: new Map(nodes) });
+}
+
 /** Joins a spec that passed every check to its functions. */
 export function assemble(
   spec: GraphSpec,
@@ -52,7 +74,11 @@ export function assemble(
     migrations,
   });
   for (const node of spec.nodes) {
-    const children = childRefs(node).map((id) => subgraphs.get(id) ?? mapBody(graph, node as MapSpec, registry));
+    const children = childRefs(node).map((id) => {
+      const child = subgraphs.get(id);
+      if (node.kind !== "map") return child as Graph;
+      return child ? withDefaults(child, node) : mapBody(graph, node, registry);
+    });
     const edge = edges.get(node.name);
     const handler = node.kind === "action" && own(registry.handlers, node.ref);
     nodes.set(node.name, { spec: node, children, ...(edge && { edge }), ...(handler && { handler }) });

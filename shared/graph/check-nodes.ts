@@ -5,9 +5,7 @@ import { type Draft, itemsOf } from "./draft.ts";
 import { quote } from "./errors.ts";
 import type { Graph } from "./graph.ts";
 import { own } from "./json.ts";
-import type { ActionOptions, ActionSpec, ApprovalSpec, MapSpec, NodeSpec, SignalSpec } from "./spec.ts";
-
-const ACTION_OPTIONS: readonly (keyof ActionOptions)[] = ["retry", "timeoutMs", "atMostOnce", "inline", "function"];
+import type { ActionSpec, ApprovalSpec, MapSpec, NodeSpec, SignalSpec } from "./spec.ts";
 
 /** The ids of the subgraphs in use, each with the first place that uses it. */
 type Children = Map<string, string>;
@@ -65,16 +63,8 @@ function checkMap(scope: Scope, node: Draft<MapSpec>, path: string, children: Ch
       `${path}.ref`,
       `${quote(ref)} is both a handler and a subgraph. Rename one in the registry.`,
     );
-  } else if (found[0] === "subgraphs") {
-    if (!children.has(ref)) children.set(ref, `${path}.ref`);
-    for (const key of ACTION_OPTIONS.filter((option) => node[option] !== undefined)) {
-      issues.add(
-        "conflicting_options",
-        `${path}.${key}`,
-        `A map over a subgraph takes no ${key}. Set it on the subgraph's nodes.`,
-      );
-    }
-  } else checkAction(scope, node, path);
+  } else if (found[0] === "subgraphs" && !children.has(ref)) children.set(ref, `${path}.ref`);
+  checkAction(scope, node, path);
 }
 
 function checkNode(scope: Scope, node: Draft<NodeSpec>, path: string, children: Children): void {

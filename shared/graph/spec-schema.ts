@@ -91,6 +91,8 @@ function build(): z.ZodType {
     renameNodes: renames,
     renameFields: renames,
     dropFields: z.array(name).optional(),
+    renameSignals: z.record(id, id).optional(),
+    dropSignals: z.array(id).optional(),
     ref: ref.optional(),
   });
   return z.strictObject({

@@ -165,6 +165,9 @@ export interface MigrationSpec {
   readonly renameNodes?: Readonly<Record<string, string>>;
   readonly renameFields?: Readonly<Record<string, string>>;
   readonly dropFields?: readonly string[];
+  /** For signals that a run keeps and has not used. Only on a top-level graph. */
+  readonly renameSignals?: Readonly<Record<string, string>>;
+  readonly dropSignals?: readonly string[];
   /** An id in the registry's `migrations`. */
   readonly ref?: string;
 }

@@ -10,7 +10,7 @@ import type { Lane, Wait } from "./model.ts";
 import { laneOf } from "./places.ts";
 import { converter, type Outer, rebase, withChanges } from "./rebase.ts";
 import type { CursorSnapshot, GroupSnapshot } from "./snapshot.ts";
-import { outcomeDelta, type WaitingSpec } from "./waits.ts";
+import { answerSchemaOf, outcomeDelta, type WaitingSpec } from "./waits.ts";
 
 export interface Adoption {
   readonly tree: CursorSnapshot;
@@ -48,11 +48,18 @@ function fitNode(graph: Graph, cursor: CursorSnapshot, name: string): GraphNode 
   return node;
 }
 
-function fitWait(wait: Wait | undefined, node: GraphNode | undefined, migrations: Migration[]): Wait | undefined {
+function fitWait(
+  graph: Graph,
+  wait: Wait | undefined,
+  node: GraphNode | undefined,
+  migrations: Migration[],
+): Wait | undefined {
   if (wait?.kind === "signal" && node?.spec.kind === "signal") return { ...wait, signal: node.spec.signal };
   if (!wait || !("node" in wait)) return wait;
   const field = wait.field && renamed(migrations, "renameFields", wait.field);
-  return { ...wait, node: renamed(migrations, "renameNodes", wait.node), field };
+  const answer =
+    wait.kind === "approval" && node?.spec.kind === "approval" ? answerSchemaOf(graph, node.spec) : wait.answer;
+  return { ...wait, node: renamed(migrations, "renameNodes", wait.node), field, answer };
 }
 
 export function adoptTree(root: Graph, tree: CursorSnapshot): Adoption {
@@ -133,7 +140,7 @@ export function adoptTree(root: Graph, tree: CursorSnapshot): Adoption {
       node: nodeName(cursor.node),
       caps: cursor.caps.map(([key, max]) => [renamed(migrations, "renameFields", key), max]),
       question: cursor.question && { ...cursor.question, node: nodeName(cursor.question.node) },
-      wait: fitWait(cursor.wait, node, migrations),
+      wait: fitWait(graph, cursor.wait, node, migrations),
       visits: cursor.visits.map(([name, count]) => [nodeName(name), count]),
       changes: [...ownFields.map(({ key }) => toSet(key, values?.get(key))), ...shared],
       group: cursor.group && fitGroup(graph, node as GraphNode, cursor.group, { convert, migrates }, migrations),

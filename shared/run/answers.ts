@@ -1,6 +1,6 @@
 /** Answers, signals and links from outside. Each throws a `MilepostError` to refuse. */
 import { type ErrorCode, MilepostError, quote } from "../graph/errors.ts";
-import { type Graph, graphsWithin } from "../graph/graph.ts";
+import type { Graph } from "../graph/graph.ts";
 import { fingerprint, isObject, type Json } from "../graph/json.ts";
 import { checkSchema } from "../graph/json-schema.ts";
 import { LIMITS } from "../graph/limits.ts";
@@ -8,6 +8,7 @@ import type { ApprovalSpec, SignalSpec } from "../graph/spec.ts";
 import { applyPatch } from "./commands.ts";
 import { inOrder } from "./cursors.ts";
 import type { Draft } from "./draft.ts";
+import { signalNodes } from "./kept-signals.ts";
 import type { Ask, AskRecord, Cursor, Run } from "./model.ts";
 import { newLink } from "./notices.ts";
 import { checkSize, graphAt, nodeAt } from "./places.ts";
@@ -105,16 +106,12 @@ export function resume(draft: Draft, graph: Graph, answer: Answer): void {
 }
 
 function checkSignal(root: Graph, name: string, value: Json): void {
-  const known = new Set<string>();
-  for (const graph of graphsWithin(root)) {
-    for (const { spec } of graph.nodes.values()) {
-      if (spec.kind !== "signal") continue;
-      known.add(spec.signal);
-      if (spec.signal !== name) continue;
-      if (spec.schema) checkSchema(spec.schema, value, "value", "invalid_signal");
-      checkFits("invalid_signal", graph, spec, value);
-    }
+  const nodes = signalNodes(root);
+  for (const { graph, spec } of nodes.filter((node) => node.spec.signal === name)) {
+    if (spec.schema) checkSchema(spec.schema, value, "value", "invalid_signal");
+    checkFits("invalid_signal", graph, spec, value);
   }
+  const known = new Set(nodes.map(({ spec }) => spec.signal));
   if (known.has(name)) return;
   const message = `Graph ${quote(root.id)} waits for no signal ${quote(name)}. Its signals: ${[...known].join(", ") || "none"}.`;
   throw new MilepostError("unknown_signal", message);

@@ -60,6 +60,9 @@ export function cursorAt(tree: Tree, id: string): Cursor {
   return cursor;
 }
 
+export const isWithin = (id: string, outer: string): boolean =>
+  outer === "" || id === outer || id.startsWith(`${outer}/`);
+
 /** The cursor and then its ancestors. */
 export function lineage(cursor: Cursor): Cursor[] {
   const line: Cursor[] = [];

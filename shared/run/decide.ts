@@ -76,8 +76,13 @@ function stopOverdueNodes(draft: Draft, graph: Graph): void {
 
 function moveCursors(turn: Turn, { owner, nodesInFlight }: Situation): void {
   const { draft } = turn;
-  const { root } = draft.run;
-  advance(turn, root);
+  const { run, at } = draft;
+  const { root } = run;
+  // A wait whose time has already passed ends in the same entry.
+  for (let first = true; !run.ended && (first || (run.timerFloor <= at && !isFull(turn))); first = false) {
+    fireTimers(draft);
+    advance(turn, root);
+  }
   if (root.wait?.kind === "settling" && root.wait.owner === owner.token && nodesInFlight === 0) {
     draft.add({ t: "wake", c: root.id });
     advance(turn, root);
@@ -88,13 +93,15 @@ export function decide(draft: Draft, situation: Situation): Plan {
   const { run, at } = draft;
   const { graph, owner, notifies, timeLeftMs, spentMs } = situation;
   const claiming = run.owner?.token !== owner.token;
-  if (claiming || (run.owner as Owner).until - at <= situation.renewBeforeMs) draft.add({ t: "own", owner });
+  // A crash forgets the running time since the last entry, so a long node gets entries along the way.
+  const stintMs = Math.max(STAY_MS, timeLimitOf(run, graph) / 10);
+  if (claiming || spentMs >= stintMs || (run.owner as Owner).until - at <= situation.renewBeforeMs)
+    draft.add({ t: "own", owner });
   if (spentMs > 0) draft.add({ t: "spent", ms: spentMs });
   acceptReports(draft, graph, claiming ? orphans(draft) : situation.reports);
   stopOverdueNodes(draft, graph);
 
   const turn: Turn = { draft, graph, notifies, timeLeftMs, started: [], stalled: false };
-  if (!run.ended) fireTimers(draft);
   moveCursors(turn, situation);
   const started = turn.started.filter((cursor) => run.cursors.get(cursor.id) === cursor && !run.ended);
   if (run.ended) return { started, sendings: [], nextAt: Infinity };
@@ -107,7 +114,7 @@ export function decide(draft: Draft, situation: Situation): Plan {
   const settling = run.root.wait?.kind === "settling" && situation.nodesInFlight > 0;
   const soon = timer - at <= STAY_MS && !turn.stalled;
   if (!inFlight && (timeLeftMs < STAY_MS || !(soon || settling))) draft.add({ t: "release" });
-  const timeUp = activity === "busy" ? at + timeLimitOf(run, graph) - run.runningMs : Infinity;
+  const timeUp = activity === "busy" ? at + Math.min(timeLimitOf(run, graph) - run.runningMs, stintMs) : Infinity;
   const renewal = (run.owner?.until ?? Infinity) - situation.renewBeforeMs;
   return { started, sendings: notices.sendings, nextAt: Math.min(timer, timeUp, renewal) };
 }

@@ -2,7 +2,7 @@ import { END } from "../graph/spec.ts";
 import { toState } from "./cells.ts";
 import { inOrder, lineage } from "./cursors.ts";
 import { defined, interruptView, isoTime } from "./events.ts";
-import type { Ask, Run } from "./model.ts";
+import { type Ask, type Cursor, isAsk, type Run } from "./model.ts";
 import { type BegunRun, nextTimer, statusOf } from "./status.ts";
 import type { InterruptView, RunView } from "./views.ts";
 
@@ -12,11 +12,22 @@ function nextNodes(run: Run): string[] {
   return [...new Set(inOrder(leaves).flatMap((leaf) => lineage(leaf).find(({ node }) => node !== END)?.node ?? []))];
 }
 
-/** In the order in which they were asked. */
+/** A run with thousands of open interrupts is described again after each answer. */
+const views = new WeakMap<Ask, InterruptView>();
+
+function collectInterrupts({ id, wait, group }: Cursor, found: InterruptView[]): InterruptView[] {
+  if (isAsk(wait)) {
+    if (!views.has(wait)) views.set(wait, Object.freeze(interruptView(id, wait)));
+    found.push(views.get(wait) as InterruptView);
+  }
+  for (const branch of [...(group?.branches.values() ?? [])].sort((a, b) => a.index - b.index))
+    collectInterrupts(branch, found);
+  return found;
+}
+
+/** In branch order, whatever the timing. */
 export const openInterrupts = (run: Run): InterruptView[] =>
-  Array.from(run.asking.values(), ({ id, wait }) => interruptView(id, wait as Ask)).sort(
-    (a, b) => a.id.length - b.id.length || (a.id < b.id ? -1 : 1),
-  );
+  run.asking.size > 0 ? collectInterrupts(run.root, []) : [];
 
 export function describe(run: BegunRun): RunView {
   const waits = run.ended ? [] : [...run.waiting.values()];

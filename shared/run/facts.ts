@@ -6,6 +6,7 @@ import type { RunError } from "../graph/handler.ts";
 import type { Json } from "../graph/json.ts";
 import type { Delta } from "../graph/patch.ts";
 import type { Bounds } from "../graph/spec.ts";
+import type { SignalMove } from "./kept-signals.ts";
 import type { Ending, Link, Origin, Owner, Split, Undo, Wait } from "./model.ts";
 import type { CursorSnapshot } from "./snapshot.ts";
 import type { Actor } from "./views.ts";
@@ -59,7 +60,7 @@ export type RunFact =
   | { t: "undo"; undo: Undo; node: string }
   | { t: "end"; ending: Ending; undoError?: RunError }
   | { t: "redrive"; delta: Delta; by: Actor }
-  | { t: "adopt"; from: string; to: string; migrated: boolean; tree?: CursorSnapshot }
+  | { t: "adopt"; from: string; to: string; migrated: boolean; tree?: CursorSnapshot; signals?: readonly SignalMove[] }
   | { t: "block"; error: RunError }
   /** The run is gone, and this writer is removing its data. */
   | { t: "erase"; until: number }

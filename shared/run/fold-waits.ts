@@ -2,6 +2,7 @@
 import { byteSize, type Json } from "../graph/json.ts";
 import { lineage } from "./cursors.ts";
 import type { WaitFact } from "./facts.ts";
+import type { SignalMove } from "./kept-signals.ts";
 import { type AskRecord, type Cursor, type CursorData, isAsk, type Run, type Tree, type Wait } from "./model.ts";
 import type { Trail } from "./trail.ts";
 
@@ -52,6 +53,26 @@ function takeMail(trail: Trail, run: Run, signal: string): Json {
   return value;
 }
 
+function putMail(trail: Trail, run: Run, signal: string, value: Json): void {
+  const { mail, mailboxes } = run.ledgers;
+  const { taken = 0, received = 0 } = mailboxes.get(signal) ?? {};
+  trail.link(mail, `${signal}#${received}`, value);
+  trail.link(mailboxes, signal, { taken, received: received + 1 });
+  trail.assign(run, { mailBytes: run.mailBytes + byteSize(value) });
+}
+
+/** All are taken out first, since two names may swap. */
+export function moveMail(trail: Trail, run: Run, moves: readonly SignalMove[]): void {
+  const moved: [string, Json][] = [];
+  for (const [from, to] of moves) {
+    while (hasMail(run, from)) {
+      const value = takeMail(trail, run, from);
+      if (to !== null) moved.push([to, value]);
+    }
+  }
+  for (const [signal, value] of moved) putMail(trail, run, signal, value);
+}
+
 function beginWait(trail: Trail, run: Run, cursor: Cursor, wait: Wait, notify: boolean): void {
   trail.assign(cursor, { wait });
   indexWait(trail, run, cursor, cursor);
@@ -100,13 +121,10 @@ export function foldCursorWait(trail: Trail, run: Run, cursor: Cursor, fact: Ext
 }
 
 export function foldLedger(trail: Trail, run: Run, fact: Exclude<WaitFact, { c: string }>): void {
-  const { mail, mailboxes, signalIds, links, notices } = run.ledgers;
+  const { signalIds, links, notices } = run.ledgers;
   if (fact.t === "link") trail.link(links, fact.link.hash, fact.link);
   else if (fact.t === "mail") {
-    const { taken = 0, received = 0 } = mailboxes.get(fact.signal) ?? {};
-    trail.link(mail, `${fact.signal}#${received}`, fact.value);
-    trail.link(mailboxes, fact.signal, { taken, received: received + 1 });
-    trail.assign(run, { mailBytes: run.mailBytes + byteSize(fact.value) });
+    putMail(trail, run, fact.signal, fact.value);
     if (fact.id !== undefined) trail.link(signalIds, `${fact.signal}#${fact.id}`, true);
   } else {
     const owed = notices.get(fact.id);

@@ -2,7 +2,7 @@ import { ARRIVAL, activityOf, cursorAt, reclassify } from "./cursors.ts";
 import { eventOf } from "./events.ts";
 import type { Entry, Fact, RunFact } from "./facts.ts";
 import { collapse, foldCursor } from "./fold-cursors.ts";
-import { askAgain, endWait, foldCursorWait, foldLedger } from "./fold-waits.ts";
+import { askAgain, endWait, foldCursorWait, foldLedger, moveMail } from "./fold-waits.ts";
 import type { Run } from "./model.ts";
 import { applyDelta } from "./scopes.ts";
 import { restoreTree } from "./snapshot.ts";
@@ -67,6 +67,7 @@ function foldRun(trail: Trail, run: Run, fact: RunFact, at: number): void {
       trail.assign(run, { ended: undefined, limits: {} });
       break;
     case "adopt":
+      moveMail(trail, run, fact.signals ?? []);
       trail.assign(run, { shape: fact.to, blocked: undefined, ...(fact.tree && restoreTree(fact.tree)) });
       break;
     case "block":

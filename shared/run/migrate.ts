@@ -85,6 +85,9 @@ export function fitValue(graph: Graph, field: Field, value: Json | undefined): J
     known.set(value, result);
     return result;
   } catch (error) {
-    return misfit(graph, `${messageOf(error)} Convert field ${quote(field.key)} in a migration's state function.`);
+    return misfit(
+      graph,
+      `${messageOf(error).replace(/\.?$/, ".")} Convert field ${quote(field.key)} in a migration's state function.`,
+    );
   }
 }

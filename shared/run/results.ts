@@ -84,8 +84,11 @@ function describeFailure({ node, lost, tries }: Cursor, spec: ActionSpec, failur
     const message = `${name} may or may not have had its effect, and is marked atMostOnce. ${failure.message} Check, then redrive the run to run it again.`;
     return { code: "outcome_unknown", message };
   }
-  const count = `${lost + 1} of ${Math.max(tries, lost + 1)} attempts`;
-  return { code: "node_crashed", message: `${name} lost ${count} with its host. ${failure.message}` };
+  const allowed = Math.min(spec.retry?.attempts ?? Infinity, tries - lost - 1 + LIMITS.crashes);
+  return {
+    code: "node_crashed",
+    message: `${name} has lost ${lost + 1} of ${Math.max(allowed, lost + 1)} attempts with its host. ${failure.message}`,
+  };
 }
 
 /** The delay before the next attempt, if there is to be one. */

@@ -1,4 +1,4 @@
-import { activityOf } from "./cursors.ts";
+import { activityOf, isWithin } from "./cursors.ts";
 import type { Fact } from "./facts.ts";
 import type { Origin, Owner, Run } from "./model.ts";
 import type { RunStatus } from "./views.ts";
@@ -47,7 +47,7 @@ export function stopsAttempt(fact: Fact, cursorId: string): boolean {
   if (fact.t === "end" || fact.t === "undo" || fact.t === "block" || fact.t === "erase" || fact.t === "blank")
     return true;
   if (fact.t !== "fault" && fact.t !== "go") return false;
-  return fact.c === "" || fact.c === cursorId || cursorId.startsWith(`${fact.c}/`);
+  return isWithin(cursorId, fact.c);
 }
 
 /** When what is left of an erased run may be removed. Infinity if it is no such thing. */

@@ -1,5 +1,6 @@
 /** A run as it stood after one of its steps. */
 import { MilepostError, quote } from "../graph/errors.ts";
+import { isWithin } from "./cursors.ts";
 import type { Entry, Fact } from "./facts.ts";
 import { foldFact, sealEntry } from "./fold.ts";
 import { askAgain } from "./fold-waits.ts";
@@ -31,15 +32,25 @@ export interface Moment {
   readonly cursor: Cursor;
 }
 
+/** Whether a person answered anything between the start and the end of a cursor's step, at the node or inside it. */
+function isAnswered(entries: readonly Entry[], { id, step }: Cursor): boolean {
+  const facts = entries.flatMap((entry) => entry.facts);
+  const [from, to] = ["start", "done"].map((t) =>
+    facts.findIndex((fact) => fact.t === t && "step" in fact && fact.step === step),
+  );
+  return facts.slice(from, to).some((fact) => fact.t === "answer" && isWithin(fact.c, id));
+}
+
 /**
- * Just after the step's result, before its edge is resolved. For a step with no result, and for an approval that is
- * to be asked again, it is just after the step began.
+ * Just after the step's result, before its edge is resolved. For a step with no result, and with `reopens` for one
+ * that holds a person's answer, it is just after the step began.
  */
 export function momentAfter(runId: string, entries: readonly Entry[], step: number, reopens: boolean): Moment {
   const ended = foldUntil(runId, entries, (fact) => endsStep(fact, step));
-  if (ended && !(reopens && ended.cursor.outcome?.kind === "approval")) return ended;
+  if (ended && !reopens) return ended;
   const begun = foldUntil(runId, entries, (fact) => fact.t === "start" && fact.step === step);
-  if (begun) return begun;
+  const moment = ended && !(begun && isAnswered(entries, begun.cursor)) ? ended : begun;
+  if (moment) return moment;
   throw new MilepostError("unknown_step", `Run ${quote(runId)} has no step ${step}. Its history lists its steps.`);
 }
 

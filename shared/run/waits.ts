@@ -4,7 +4,7 @@ import type { Field, Graph } from "../graph/graph.ts";
 import { byteSize, type Json } from "../graph/json.ts";
 import { LIMITS, megabytes } from "../graph/limits.ts";
 import { type Delta, fieldOf, toChange, toDefault } from "../graph/patch.ts";
-import { type ApprovalSpec, type SignalSpec, type SleepSpec, TYPE_SCHEMAS } from "../graph/spec.ts";
+import { type ApprovalSpec, type JsonSchema, type SignalSpec, type SleepSpec, TYPE_SCHEMAS } from "../graph/spec.ts";
 import { valueAt } from "./cursors.ts";
 import type { Draft } from "./draft.ts";
 import { failNode } from "./ending.ts";
@@ -49,6 +49,11 @@ const targetsOf = (graph: Graph, spec: ApprovalSpec | SignalSpec): Field[] =>
     key === undefined ? [] : fieldOf(graph, key),
   );
 
+export function answerSchemaOf(graph: Graph, spec: ApprovalSpec): JsonSchema {
+  const into = fieldOf(graph, spec.into);
+  return spec.answer ?? { ...TYPE_SCHEMAS[into.type], ...into.schema };
+}
+
 /** Hands a kept signal to a cursor that waits for it. */
 export function deliverSignal(draft: Draft, root: Graph, cursor: Cursor): void {
   draft.add({ t: "wake", c: cursor.id });
@@ -76,7 +81,6 @@ export function beginWaiting(turn: Turn, cursor: Cursor, spec: WaitingSpec): voi
     if (hasMail(draft.run, spec.signal)) deliverSignal(draft, turn.graph, cursor);
     return;
   }
-  const into = fieldOf(graph, spec.into);
   const details = Object.fromEntries((spec.details ?? []).map((key) => [key, valueAt(cursor, key) ?? null]));
   if (byteSize(details) > LIMITS.payloadBytes) {
     throw new MilepostError(
@@ -85,8 +89,7 @@ export function beginWaiting(turn: Turn, cursor: Cursor, spec: WaitingSpec): voi
     );
   }
   const reason = { question: spec.question ?? "Your answer is needed.", details };
-  const answer = spec.answer ?? { ...TYPE_SCHEMAS[into.type], ...into.schema };
-  raise(turn, cursor, { kind: "approval", node, reason, until, answer, approvers });
+  raise(turn, cursor, { kind: "approval", node, reason, until, answer: answerSchemaOf(graph, spec), approvers });
 }
 
 /** What an answer or a signal writes. Throws a `MilepostError` if the fields cannot take it. */

@@ -1,8 +1,9 @@
 import { type App, defineApp } from "../engine/app.ts";
 import type { Clock, Notice } from "../engine/ports.ts";
-import { createRuntime, type Runtime, type TypedRun } from "../engine/runtime.ts";
+import { createRuntime, type Runtime, type TypedRun, type Untyped } from "../engine/runtime.ts";
 import { MilepostError } from "../graph/errors.ts";
 import type { Graph } from "../graph/graph.ts";
+import type { IdOf } from "../graph/types.ts";
 import type { RunView } from "../run/views.ts";
 import { Stage, type TestOptions } from "./stage.ts";
 import { checkNames } from "./swap.ts";
@@ -15,7 +16,7 @@ export interface TestRuntime<G extends Graph = Graph> extends Runtime<G> {
   /** Moves time on, and resolves once all that fell due has run. */
   advance(ms: number): Promise<void>;
   /** Skips every sleep and timeout. Returns the run once it has ended, or waits for something with no deadline. */
-  finish(runId: string): Promise<TypedRun<G>>;
+  finish<Id extends IdOf<G> = IdOf<G>>(runId: string): Promise<TypedRun<G, Id>>;
 }
 
 export const TEST_OPTIONS: readonly string[] = ["handlers", "answers", "signals", "now"];
@@ -45,9 +46,9 @@ export function createTestRuntime<const Graphs extends readonly Graph[]>(
       return runtime.get(id);
     };
 
-  const test: TestRuntime = {
+  const test: Untyped<TestRuntime> = {
     ...runtime,
-    run: thenRest(runtime.start) as Runtime["run"],
+    run: thenRest(runtime.start),
     wait: thenRest(runtime.get),
     resume: thenRest(runtime.resume),
     cancel: thenRest(runtime.cancel),

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { createLocalEngine } from "../../shared/engine/local-engine.ts";
 import { verdictOf } from "../../shared/engine/verdict.ts";
-import { answer, eventsOfType, line, open, reaches, refusal, skippingClock } from "./setup.ts";
+import { answer, eventsOfType, line, open, reaches, refusal } from "./setup.ts";
 
 const ask = () => interrupt("?");
 const report = (state, { resume }) => ({ log: [{ ...state, log: undefined, resume }] });
@@ -12,13 +12,12 @@ const v1 = line("g", { dollars: z.number().default(2), log }, { ask, pay: report
 
 /** A run paused on `before`, and a way to deploy other graphs over it. */
 async function pausedOn(before, input) {
-  const [store, clock] = [memoryStore(), skippingClock()];
-  let runtime = open(before, { store, clock });
+  const store = memoryStore();
+  let runtime = open(before, { store });
   const run = await runtime.run("g", { input });
   async function deploy(graphs) {
     await runtime.close();
-    clock.skip(10 * 60_000);
-    runtime = open(graphs, { store, clock });
+    runtime = open(graphs, { store });
     return runtime;
   }
   async function check(graph) {
@@ -140,6 +139,33 @@ describe("migrations", () => {
       { cents: 200, resume: 1 },
     ]);
   });
+});
+
+test("an open approval's link shows, and takes, the deployed form", async () => {
+  const form = (shape) => line("g", { reply: z.object(shape).optional() }, { ask: approval({ into: "reply" }) });
+  const { run, deploy } = await pausedOn(form({ ok: z.boolean() }));
+  const runtime = await deploy(form({ ok: z.boolean(), team: z.string() }));
+  const token = (await runtime.createLink(run.id, { interruptId: run.interrupts[0].id })).url.split("/").at(-1);
+  expect((await runtime.viewLink(token)).interrupt.answer.required).toEqual(["ok", "team"]);
+  expect((await runtime.get(run.id)).shape).toBe(run.shape);
+  await runtime.answerLink(token, { ok: true, team: "a" });
+  expect((await runtime.wait(run.id)).state.reply).toEqual({ ok: true, team: "a" });
+});
+
+test("a kept signal is renamed or dropped only by a migration", async () => {
+  const waiting = (name, change) =>
+    line(
+      "g",
+      { got: z.string().default("") },
+      { ask, wait: signal(name, { into: "got" }) },
+      { migrations: change && [{ version: 2, ...change }] },
+    );
+  const { run, deploy, check } = await pausedOn(waiting("shipped"));
+  await (await deploy(waiting("shipped"))).signal(run.id, "shipped", { value: "early" });
+  expect((await check(waiting("delivered"))).error.message).toContain('signal "shipped"');
+  expect((await check(waiting("delivered", { dropSignals: ["shipped"] }))).outcome).toBe("migrate");
+  const runtime = await deploy(waiting("delivered", { renameSignals: { shipped: "delivered" } }));
+  expect((await answer(runtime, run, 1)).state.got).toBe("early");
 });
 
 describe("blocking", () => {

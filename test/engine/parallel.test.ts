@@ -144,6 +144,15 @@ describe("map", () => {
     expect(asked).toHaveBeenCalledTimes(50);
   });
 
+  test("interrupts are listed in branch order, and a subgraph's actions take the map's retry", async () => {
+    const ask = (_, { item, attempt }) =>
+      attempt === 1 ? Promise.reject(new Error("again")) : delay(item, interrupt(item));
+    const run = await open(mapping(step("ask", ask), { retry: { attempts: 2, delayMs: 1 } })).run("g", {
+      input: { items: [40, 0] },
+    });
+    expect(run.interrupts.map(({ reason }) => reason)).toEqual([40, 0]);
+  });
+
   test("answers to a handler's interrupts reach the node after the join, by index", async () => {
     const runtime = open(
       mapping((_, { item }) => (item ? interrupt("?") : {}), {}, { after: (_, ctx) => ({ log: ctx.resume }) }),

@@ -160,6 +160,18 @@ describe("bounds", () => {
     await stopped.opened;
   });
 
+  test("running time is stored while a long node runs, so that a crash forgets little", async () => {
+    const store = memoryStore();
+    await open(
+      loop({ timeLimitMs: 10_000 }, (_, ctx) => aborted(ctx.signal)),
+      { store },
+    ).start("loop", { runId: "r" });
+    await eventually(async () => {
+      const { facts } = JSON.parse((await store.logs.last({ runId: "r", kind: "journal" })).body);
+      expect(facts.map(({ t }) => t)).toEqual(["own", "spent"]);
+    });
+  });
+
   test("running time adds up across resumes, and waiting is free", async () => {
     let now = 0;
     const work = () => {
@@ -288,6 +300,21 @@ describe("history", () => {
     expect(history.map(({ sequence }) => sequence)).toEqual(Array.from({ length: 2702 }, (_, index) => index + 1));
     for (const after of [1, 2, 3, 1000, 2701, 2702])
       expect(await collect(runtime.stream(id, { after }))).toEqual(history.slice(after));
+  });
+
+  test("many readers share their reads", async () => {
+    let reads = 0;
+    const store = intercepted(memoryStore(), (name, _args, call) => {
+      if (name === "logs.read") reads++;
+      return call();
+    });
+    const runtime = open(asking(), { store, sweepMs: Infinity });
+    const paused = await runtime.run("ask");
+    const streams = Array.from({ length: 200 }, () => collect(runtime.stream(paused.id)));
+    await answer(runtime, paused, 1);
+    const history = await runtime.history(paused.id);
+    for (const streamed of await Promise.all(streams)) expect(streamed).toEqual(history);
+    expect(reads).toBeLessThan(50);
   });
 
   test("a thrown error is stored, with the node's own stack", async () => {

@@ -67,6 +67,24 @@ describe("fork", () => {
     await refusal(runtime.fork(original.id, { step: 4 }), "unknown_step");
   });
 
+  test("from a subgraph that holds an approval asks again, and from one that holds none goes on after it", async () => {
+    const child = (id, node) => line(id, state, { node });
+    const runtime = open(
+      line("g", state, {
+        plain: child("plain", logs("a")),
+        asks: child("asks", approval({ into: "ok" })),
+        pay: logs("paid"),
+      }),
+    );
+    const { id } = await answer(runtime, await runtime.run("g"), true);
+    for (const step of [1, 3])
+      expect(await runtime.fork(id, { step })).toMatchObject({
+        status: "paused",
+        steps: 4,
+        state: { log: ["a"], ok: false },
+      });
+  });
+
   test("from an interrupt asks again, and from inside a map finishes the other branches", async () => {
     const runtime = open(
       line("g", state, {

@@ -209,6 +209,11 @@ describe("sleep", () => {
     expect(after).toHaveBeenCalledTimes(1);
   });
 
+  test("a time that has passed does not wait", async () => {
+    const runtime = open(line("g", state, { none: sleep(0), past: sleep({ until: "when" }) }));
+    expect((await runtime.run("g", { input: { when: "2020-01-01T00:00:00Z" } })).status).toBe("completed");
+  });
+
   test("can be cancelled, and refuses a time with no zone", async () => {
     const runtime = open(line("g", state, { nap: sleep({ until: "when" }) }));
     const { id } = await runtime.run("g", { input: { when: 1e300 } });

@@ -59,7 +59,6 @@ test.each([
   ["duplicate_budget", "budgets[1]", { field: "cost", max: 2 }, "budgets[1].field"],
   ["conflicting_options", "nodes[4].onTimeout", "end"],
   ["conflicting_options", "nodes[6].until", "who", "nodes[6]"],
-  ["conflicting_options", "nodes[2].ref", "child", "nodes[2].timeoutMs"],
   ["conflicting_options", "nodes[8]", { ...work("undo"), inline: true, function: "f" }, "nodes[8].function"],
   ["invalid_migration", "migrations[1].version", 5],
   ["invalid_migration", "migrations[1].renameFields.fine", "ok"],
