@@ -1,5 +1,6 @@
 export interface ClientDefaults {
   readonly maxAttempts: number;
+  readonly cacheMiddleware: boolean;
   readonly requestHandler: Record<string, unknown>;
 }
 
@@ -8,6 +9,8 @@ export function clientDefaults(timeoutMs = 10_000): ClientDefaults {
   const agent = { keepAlive: true, maxSockets: 128 };
   return {
     maxAttempts: 6,
+    // Otherwise each call sorts and composes the middleware again.
+    cacheMiddleware: true,
     requestHandler: {
       requestTimeout: timeoutMs,
       throwOnRequestTimeout: true,

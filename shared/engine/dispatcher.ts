@@ -78,7 +78,7 @@ export class Dispatcher {
     const changed = (): void => void (session.run.seq !== this.#seen && this.#bell.ring());
     session.listeners.add(changed);
     try {
-      await session.exclusive(() => session.refresh());
+      await session.exclusive(() => (this.#wasJustWoken() ? undefined : session.refresh()));
       for (let yieldedAt = clock.now(); ; ) {
         const next = await session.exclusive(() => this.#turn());
         if (typeof next !== "number") return next;
@@ -91,6 +91,13 @@ export class Dispatcher {
       session.listeners.delete(changed);
       await this.#drain();
     }
+  }
+
+  /** By this very process. There is then no need to read before the claim, which is conditional anyway. */
+  #wasJustWoken(): boolean {
+    const { run, heardAt } = this.#session;
+    const now = this.#context.clock.now();
+    return now - heardAt < FOLLOW_MS && !run.owner && nextWork(run, now) <= now;
   }
 
   /** Waits for a result, another writer's entry, or `until`. */

@@ -177,7 +177,7 @@ export async function wait({ sessions, clock }: Context, runId: string, signal?:
     session.listeners.add(changed);
     signal?.addEventListener("abort", bell.ring);
     try {
-      for (let began = clock.now(), delay = 0; ; await bell.wait(delay)) {
+      for (let began = clock.now(), delay = hasStopped() ? 0 : pollDelay(0); ; await bell.wait(delay)) {
         const view = await session.exclusive(async () => {
           // A dispatcher in this process keeps the session fresh.
           if (clock.now() - session.heardAt >= delay) await session.refresh();
