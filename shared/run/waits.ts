@@ -1,8 +1,8 @@
 /** The nodes that wait: approval, signal and sleep. */
 import { MilepostError, quote } from "../graph/errors.ts";
 import type { Field, Graph } from "../graph/graph.ts";
-import { byteSize, type Json } from "../graph/json.ts";
-import { LIMITS, megabytes } from "../graph/limits.ts";
+import type { Json } from "../graph/json.ts";
+import { LIMITS } from "../graph/limits.ts";
 import { type Delta, fieldOf, toChange, toDefault } from "../graph/patch.ts";
 import { type ApprovalSpec, type JsonSchema, type SignalSpec, type SleepSpec, TYPE_SCHEMAS } from "../graph/spec.ts";
 import { valueAt } from "./cursors.ts";
@@ -82,12 +82,6 @@ export function beginWaiting(turn: Turn, cursor: Cursor, spec: WaitingSpec): voi
     return;
   }
   const details = Object.fromEntries((spec.details ?? []).map((key) => [key, valueAt(cursor, key) ?? null]));
-  if (byteSize(details) > LIMITS.payloadBytes) {
-    throw new MilepostError(
-      "too_large",
-      `Its details pass the limit of ${megabytes(LIMITS.payloadBytes)}. Show fewer fields.`,
-    );
-  }
   const reason = { question: spec.question ?? "Your answer is needed.", details };
   raise(turn, cursor, { kind: "approval", node, reason, until, answer: answerSchemaOf(graph, spec), approvers });
 }

@@ -52,6 +52,8 @@ test("a head and a posting with the longest names each fit one write unit", asyn
   const { heads, calls } = await watched();
   const [runId, graph, time] = ["r".repeat(200), "g".repeat(200), Date.now()];
   const listed = listing({ graph, status: "completed", createdAt: time, updatedAt: time });
+  await heads.mark({ runId, mark: 1 });
+  calls.length = 0;
   await heads.settle({ runId, mark: 1e9, settled: 1e9, dueAt: time, listing: listed });
   await heads.post(posting({ runId, graph, approver: "語".repeat(320), interruptId: "i".repeat(64) }));
   const sizeOf = (item: Wire) =>
@@ -136,7 +138,9 @@ test("a run that a lagging index holds twice is listed once, as it was last", as
 
 test("runs spread over the shards, and raising their count hides none", async () => {
   const { table, heads, calls } = await watched();
-  for (const n of upTo(30)) await heads.mark({ runId: `r${n}`, mark: 1, dueAt: 1, listing: listing() });
+  for (const n of upTo(30)) await heads.mark({ runId: `r${n}`, mark: 1 });
+  calls.length = 0;
+  for (const n of upTo(30)) await heads.settle({ runId: `r${n}`, mark: 1, settled: 1, dueAt: 1, listing: listing() });
   for (const key of ["dk", "lk", "gk"]) expect(new Set(calls.map(({ input }) => input.Item[key].S)).size).toBe(4);
   const wider = server.store({ table, shards: 7 }).heads;
   for (const n of upTo(15)) await wider.mark({ runId: `r${n}`, mark: 2, dueAt: 1, listing: listing() });
