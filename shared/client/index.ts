@@ -71,10 +71,10 @@ export function createClient<A extends App = App>(options: ClientOptions): Clien
     get: async (runId, request) => whole(await read(path`/runs/${runId}`, request), request) as never,
     wait: async (runId, request = {}) => stopped(await poll(runId, request, false), request) as never,
     resume: async (runId, request) => change(path`/runs/${runId}/resume`, request) as never,
-    cancel: async (runId, request = {}) => change(path`/runs/${runId}/cancel`, request),
-    redrive: async (runId, request = {}) => change(path`/runs/${runId}/redrive`, request, true),
+    cancel: async (runId, request = {}) => change(path`/runs/${runId}/cancel`, request) as never,
+    redrive: async (runId, request = {}) => change(path`/runs/${runId}/redrive`, request, true) as never,
     fork: async (runId, request) =>
-      change(path`/runs/${runId}/fork`, { ...request, runId: request.runId ?? randomId() }),
+      change(path`/runs/${runId}/fork`, { ...request, runId: request.runId ?? randomId() }) as never,
     async signal(runId, name, { signal, id = randomId(), ...body } = {}) {
       await transport.json(path`/runs/${runId}/signals/${name}`, { method: "POST", body: { ...body, id }, signal });
     },

@@ -51,18 +51,24 @@ export interface Client<G extends Graph = Graph> {
   run<Id extends AnyId<G>>(graph: Id, options?: TypedStart<G, Id> & Abortable): Promise<ClientRun<G, Id>>;
   /** Starts a run, and returns it once it is stored. */
   start<Id extends AnyId<G>>(graph: Id, options?: TypedStart<G, Id> & Abortable): Promise<ClientRun<G, Id>>;
-  /** Name the graph to type the state: `get<"refund">(id)`. */
+  /** Name the graph to type the state, here and wherever a run is given by its id: `get<"refund">(id)`. */
   get<Id extends IdOf<G> = IdOf<G>>(runId: string, options?: Abortable): Promise<ClientRun<G, Id>>;
   /** The run once it is no longer running, as `resume`, `cancel`, `redrive` and `fork` return it too. */
   wait<Id extends IdOf<G> = IdOf<G>>(runId: string, options?: Abortable): Promise<ClientRun<G, Id>>;
   resume<Id extends IdOf<G> = IdOf<G>>(runId: string, options: ResumeOptions & Waiting): Promise<ClientRun<G, Id>>;
-  cancel(runId: string, options?: { readonly force?: boolean } & Waiting): Promise<ClientRun<G>>;
+  cancel<Id extends IdOf<G> = IdOf<G>>(
+    runId: string,
+    options?: { readonly force?: boolean } & Waiting,
+  ): Promise<ClientRun<G, Id>>;
   /** Returns once the signal is stored. It returns no run, since a sender need not have the right to read one. */
   signal(runId: string, name: string, options?: SignalOptions & Abortable): Promise<void>;
-  redrive(runId: string, options?: { readonly patch?: unknown } & Waiting): Promise<ClientRun<G>>;
-  fork(runId: string, options: ForkOptions & Waiting): Promise<ClientRun<G>>;
+  redrive<Id extends IdOf<G> = IdOf<G>>(
+    runId: string,
+    options?: { readonly patch?: unknown } & Waiting,
+  ): Promise<ClientRun<G, Id>>;
+  fork<Id extends IdOf<G> = IdOf<G>>(runId: string, options: ForkOptions & Waiting): Promise<ClientRun<G, Id>>;
   delete(runId: string, options?: Abortable): Promise<void>;
-  state(runId: string, options?: Abortable): Promise<ClientRun<G>["state"]>;
+  state<Id extends IdOf<G> = IdOf<G>>(runId: string, options?: Abortable): Promise<ClientRun<G, Id>["state"]>;
   stateAt(runId: string, step: number, options?: Abortable): Promise<StateAtStep>;
   /** A run as data, which `milepost check` tries against a new app. */
   export(runId: string, options?: Abortable): Promise<JsonObject>;

@@ -7,6 +7,14 @@ export async function cases(): Promise<unknown[]> {
   const run = await client.run("refund", { input: { order: "A" } });
   const amount: number = run.state.amount;
   const count: number = (await client.get<"counter">(run.id)).state.count;
+  const counts: number[] = [
+    (await client.wait<"counter">(run.id)).state.count,
+    (await client.resume<"counter">(run.id, { interruptId: "i" })).state.count,
+    (await client.cancel<"counter">(run.id)).state.count,
+    (await client.redrive<"counter">(run.id)).state.count,
+    (await client.fork<"counter">(run.id, { step: 0 })).state.count,
+    (await client.state<"counter">(run.id)).count,
+  ];
   // @ts-expect-error The field belongs to the other graph.
   run.state.count;
   // @ts-expect-error The field is misspelt.
@@ -18,5 +26,5 @@ export async function cases(): Promise<unknown[]> {
   // @ts-expect-error An answer names its interrupt.
   await client.resume(run.id, { value: true });
   const untyped = await createClient({ url: "http://127.0.0.1:4780" }).run("any", { input: { free: 1 } });
-  return [amount, count, untyped.state.free];
+  return [amount, count, counts, untyped.state.free];
 }
