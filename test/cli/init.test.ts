@@ -1,9 +1,11 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import recommended from "aws-cdk-lib/recommended-feature-flags.json" with { type: "json" };
 import { beforeEach, expect, test } from "vitest";
 import { init } from "../../cli/init/index.ts";
 import { installedFrom } from "../../cli/init/origin.ts";
+import cdkJson from "../../cli/init/template/cdk.json" with { type: "json" };
 
 let folder: string;
 beforeEach(() => {
@@ -39,3 +41,6 @@ test("init changes nothing if it would overwrite a file", async () => {
   await expect(init(join(folder, "app.ts"))).rejects.toThrow(/cannot be made/);
   expect([readdirSync(folder), readFileSync(join(folder, "app.ts"), "utf8")]).toEqual([["app.ts"], "mine"]);
 });
+
+test("a new project sets the feature flags that its CDK recommends", () =>
+  expect(cdkJson.context).toEqual(recommended));

@@ -88,6 +88,7 @@ async function expectWorking(project: string) {
   await sh(project, "npm", "run", "typecheck");
   await sh(project, "npm", "run", "synth", "--", "--no-notices", "--no-lookups");
   expect(read(project, "cdk.out/my-flows.template.json")).toContain("AWS::StepFunctions::StateMachine");
+  expect(JSON.parse(read(project, "cdk.out/my-flows.template.json")).Outputs).toHaveProperty("Url");
   expect(read(project, ".gitignore")).toContain(".milepost");
   await serving(project, ["npm", "run", "dev"], async (url) => {
     const commands = read(project, "README.md").match(/^npx milepost .*/gm) ?? [];
