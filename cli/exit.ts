@@ -17,11 +17,11 @@ function exitFor(code: ErrorCode): number {
 export const issueLines = (issues: readonly Issue[]): Text[] =>
   issues.map(({ path, message, code }) => [path && [bold(path), ": "], message, dim(` (${code})`)]);
 
-function errorLines(message: string, issues: readonly Issue[] = []): Text[] {
+export function errorLines(title: string, message: string, issues: readonly Issue[] = []): Text[] {
   const [first = "", ...rest] = message.split("\n");
   // A message's later lines are only the first few of its issues.
   const unsaid = issues.filter((issue) => !first.includes(issue.message));
-  return [[styled("red", "error: "), first], ...indent(unsaid.length > 0 ? issueLines(unsaid) : rest)];
+  return [[styled("red", `${title}: `), first], ...indent(unsaid.length > 0 ? issueLines(unsaid) : rest)];
 }
 
 /** Explains an error and returns the exit code. Only a fault in Milepost itself gets a stack trace. */
@@ -30,6 +30,6 @@ export function explain(error: unknown, json: boolean): number {
   const { code, message, issues } = known
     ? error
     : new MilepostError("internal", (error as Error | undefined)?.stack ?? String(error));
-  note(json ? [JSON.stringify({ error: { code, message, issues } })] : errorLines(message, issues));
+  note(json ? [JSON.stringify({ error: { code, message, issues } })] : errorLines("error", message, issues));
   return exitFor(code);
 }

@@ -8,6 +8,7 @@ import { localOptions } from "../shared/bundle/local.ts";
 import { type App, defineApp } from "../shared/engine/app.ts";
 import { MilepostError, messageOf } from "../shared/graph/errors.ts";
 import { sourceLine } from "./host/source-line.ts";
+import { oneLine } from "./terminal/text.ts";
 
 /** Runs the local bundle of the app at `path`, and checks what it exports. */
 export async function importApp(bundle: string, path: string): Promise<App> {
@@ -16,13 +17,13 @@ export async function importApp(bundle: string, path: string): Promise<App> {
     return defineApp((await import(pathToFileURL(bundle).href)).default);
   } catch (cause) {
     const { code, issues } = cause instanceof MilepostError ? cause : ({ code: "invalid_app" } as MilepostError);
-    const reason = messageOf(cause).replace(/\s*\n\s*/g, " ");
+    const reason = issues ? messageOf(cause) : oneLine(messageOf(cause));
     const message = `${path} failed to load${sourceLine((cause as Error | undefined)?.stack)}: ${reason}`;
     throw new MilepostError(code, message, { issues, cause });
   }
 }
 
-/** The default export of a .ts, .js or .mjs file. Whatever is wrong with it is a one-line `MilepostError`. */
+/** The default export of a .ts, .js or .mjs file. Whatever is wrong with it is a `MilepostError` of one line, and one for each issue. */
 export async function loadApp(path: string): Promise<App> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), "milepost-")));
   const bundle = join(folder, "worker.mjs");

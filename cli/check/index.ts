@@ -1,8 +1,9 @@
+import { count } from "../amounts.ts";
 import { EXIT } from "../exit.ts";
 import { inspectApp } from "../inspect-app.ts";
 import { connect, type RemoteOptions } from "../remote.ts";
 import { progress, report } from "../terminal/output.ts";
-import { bold, count, dim, indent, type Style, styled, type Text } from "../terminal/text.ts";
+import { bold, dim, indent, type Style, styled, type Text } from "../terminal/text.ts";
 import { type CheckReport, checkApp, type GraphReport } from "./report.ts";
 
 const MOST = { ids: 10, reasons: 20 };

@@ -1,11 +1,13 @@
 /** The commands that give a waiting run what it waits for. */
 
+import type { Client } from "../../shared/client/index.ts";
 import { MilepostError } from "../../shared/graph/errors.ts";
 import type { Json } from "../../shared/graph/json.ts";
 import type { RunView } from "../../shared/run/views.ts";
 import { refuse } from "../exit.ts";
 import { jsonOption } from "../read-json.ts";
 import { connect, type RemoteOptions } from "../remote.ts";
+import { isLoopback } from "../signing.ts";
 import { note, report } from "../terminal/output.ts";
 import { placeOf, questionIn } from "../terminal/run.ts";
 import { dim } from "../terminal/text.ts";
@@ -27,6 +29,16 @@ function onlyInterrupt({ id, status, interrupts }: RunView): string {
   return refuse([`Run ${id} has ${interrupts.length} questions. Choose one with --interrupt:`, ...choices].join("\n"));
 }
 
+const onceUnblocked = (what: string): string =>
+  `The ${what} is stored. The run is blocked, and acts on it once a graph that fits is deployed.`;
+
+/** The server does not tell a caller whom it refuses who may answer. On the local host, anyone may read that. */
+async function withApprovers(error: unknown, client: Client, runId: string, interruptId: string): Promise<unknown> {
+  if (!(error instanceof MilepostError && error.code === "forbidden")) return error;
+  const names = (await client.get(runId)).interrupts.find(({ id }) => id === interruptId)?.approvers;
+  return names ? new MilepostError(error.code, `${error.message} Pass --as with one of: ${names.join(", ")}.`) : error;
+}
+
 export async function resume(
   runId: string,
   options: WatchOptions & Valued & { interrupt?: string; patch?: string },
@@ -37,8 +49,11 @@ export async function resume(
   // With --interrupt and --detach, the right to resume is enough.
   const before = options.interrupt !== undefined && options.detach ? undefined : await client.get(runId);
   const interruptId = options.interrupt ?? onlyInterrupt(before as RunView);
-  const run = await client.resume(runId, { interruptId, value, patch, wait: false });
-  await watch(client, options, run, before?.updatedAt);
+  const run = await client.resume(runId, { interruptId, value, patch, wait: false }).catch(async (error) => {
+    throw isLoopback(new URL(options.url)) ? await withApprovers(error, client, runId, interruptId) : error;
+  });
+  const { status } = await watch(client, options, run, before?.updatedAt);
+  if (status === "blocked" && !options.json) note(["", onceUnblocked("answer")]);
 }
 
 export async function link(
@@ -57,6 +72,10 @@ export async function signal(
   name: string,
   options: RemoteOptions & Valued & { id?: string },
 ): Promise<void> {
-  await connect(options).signal(runId, name, { value: await valueIn(options), id: options.id });
+  const client = connect(options);
+  await client.signal(runId, name, { value: await valueIn(options), id: options.id });
   report(options, { id: runId, signal: name }, () => [`${name} is stored for ${runId}`]);
+  // A sender need not have the right to read the run.
+  const run = options.json ? undefined : await client.get(runId).catch(() => undefined);
+  if (run?.status === "blocked") note([onceUnblocked("signal")]);
 }

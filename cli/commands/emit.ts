@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { EventResult, InvocationResult, Outcome } from "../../functions/trigger/events.ts";
 import { Transport } from "../../shared/client/transport.ts";
 import { isObject } from "../../shared/graph/json.ts";
@@ -20,9 +21,17 @@ function told(each: Outcome): { ok: boolean; text: string } {
   return good(trigger + (each.outcome === "exists" ? `${each.runId} exists already` : `${each.outcome} ${each.runId}`));
 }
 
-function outcomesIn(result: Result): { ok: boolean; text: string }[] {
+/** EventBridge itself adds these to an event that is put on a bus. */
+const asDelivered = (event: unknown): unknown =>
+  isObject(event) && "detail-type" in event ? { id: randomUUID(), time: new Date().toISOString(), ...event } : event;
+
+function outcomesIn(result: Result, event: unknown): { ok: boolean; text: string }[] {
   if ("ok" in result) return [result.ok ? good(`${result.run.id} is ${result.run.status}`) : bad(result.error.message)];
-  return result.outcomes.map(told);
+  const outcomes = result.outcomes.map(told);
+  // A record that is no upload has no outcome, and the numbers would then be wrong.
+  const records = isObject(event) && Array.isArray(event.Records) ? event.Records.length : 0;
+  if (records < 2 || records !== outcomes.length) return outcomes;
+  return outcomes.map(({ ok, text }, index) => ({ ok, text: `record ${index + 1}, ${text}` }));
 }
 
 export async function emit(file: string, options: RemoteOptions & { trigger?: string }): Promise<void> {
@@ -30,16 +39,16 @@ export async function emit(file: string, options: RemoteOptions & { trigger?: st
   if (!isLoopback(new URL(options.url)))
     refuse("emit works only on the local host. On AWS, use the event's own source.");
   const given = await readJsonFile(file);
-  const { trigger } = options;
   // In an envelope, a batch from SQS is answered with each message's outcome.
-  const envelope = isObject(given) && ("event" in given || "action" in given) ? given : { event: given };
-  const body = trigger === undefined ? envelope : { ...envelope, trigger };
+  const envelope: Record<string, unknown> =
+    isObject(given) && ("event" in given || "action" in given) ? given : { event: given };
+  const body = { ...envelope, event: asDelivered(envelope.event), trigger: options.trigger ?? envelope.trigger };
   const result = await transport.json<Result>("/_dev/trigger", { method: "POST", body, once: true });
-  const outcomes = outcomesIn(result);
+  const outcomes = outcomesIn(result, envelope.event);
   if (outcomes.some(({ ok }) => !ok)) process.exitCode = EXIT.no;
   report(options, result, (): Text[] =>
     outcomes.length > 0
-      ? outcomes.map(({ ok, text }) => (ok ? text : styled("red", text)))
+      ? outcomes.flatMap(({ ok, text }): Text[] => (ok ? [text] : text.split("\n").map((line) => styled("red", line))))
       : ["The event holds nothing for a trigger."],
   );
 }

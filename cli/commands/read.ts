@@ -1,5 +1,7 @@
 /** The commands that only read. */
+import type { Client } from "../../shared/client/index.ts";
 import type { RunStatus } from "../../shared/run/views.ts";
+import { duration } from "../amounts.ts";
 import { connect, LARGEST_PAGE, type RemoteOptions } from "../remote.ts";
 import { eventLine } from "../terminal/events.ts";
 import { note, print, report } from "../terminal/output.ts";
@@ -27,17 +29,7 @@ async function take<Item>(options: ListOptions, items: (limit: number) => AsyncI
   return taken;
 }
 
-const UNITS = [
-  ["d", 86_400],
-  ["h", 3600],
-  ["min", 60],
-] as const;
-
-function ago(time: string): string {
-  const seconds = Math.max(0, (Date.now() - Date.parse(time)) / 1000);
-  const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? ["s", 1];
-  return `${Math.floor(seconds / size)} ${unit} ago`;
-}
+const ago = (time: string): string => `${duration(Math.max(1000, Date.now() - Date.parse(time)), 0)} ago`;
 
 const headed = (titles: string[], rows: Text[][]): Text[] => table([titles.map(bold), ...rows]);
 
@@ -76,11 +68,22 @@ export async function inbox(options: ListOptions & { approver?: string }): Promi
   });
 }
 
+/** Why the latest notice of each interrupt failed, if it did. Only the history has that. */
+async function noticeErrors(client: Client, runId: string): Promise<Map<string, string>> {
+  const errors = new Map<string, string>();
+  for await (const event of client.allEvents(runId)) {
+    if (event.type === "notice_failed") errors.set(event.interruptId, event.message);
+    else if (event.type === "notice_sent") errors.delete(event.interruptId);
+  }
+  return errors;
+}
+
 export async function show(runId: string, options: RemoteOptions & { step?: number }): Promise<void> {
   const client = connect(options);
   if (options.step === undefined) {
     const run = await client.get(runId);
-    return report(options, run, () => runLines(options, run));
+    const errors = run.interrupts.length > 0 && !options.json ? await noticeErrors(client, runId) : undefined;
+    return report(options, run, () => runLines(options, run, errors));
   }
   const at = await client.stateAt(runId, options.step);
   report(options, at, () => [

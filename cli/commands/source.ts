@@ -7,11 +7,12 @@ import { toMermaid } from "../../shared/graph/mermaid.ts";
 import { shapeOf } from "../../shared/graph/shape.ts";
 import type { GraphSpec } from "../../shared/graph/spec.ts";
 import { compileSubmitted } from "../../shared/graph/submitted.ts";
+import { count } from "../amounts.ts";
 import { EXIT, issueLines, refuse } from "../exit.ts";
 import { isJsonPath, readJsonFile } from "../read-json.ts";
 import type { RemoteOptions } from "../remote.ts";
 import { report } from "../terminal/output.ts";
-import { count, dim, indent, styled, type Text } from "../terminal/text.ts";
+import { dim, indent, styled, type Text } from "../terminal/text.ts";
 
 const isSpecFile = (file: string): boolean => file === "-" || isJsonPath(file);
 const isAppFile = (file: string): boolean => /[/\\]|\.[cm]?[jt]sx?$/i.test(file);

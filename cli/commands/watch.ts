@@ -44,10 +44,11 @@ async function waitAloud(client: Client, { id, status }: RunView, since: string)
 }
 
 /** Prints the run once it is no longer running, and lets the exit code tell how it went. */
-export async function watch(client: Client, options: WatchOptions, given: RunView, since = ""): Promise<void> {
+export async function watch(client: Client, options: WatchOptions, given: RunView, since = ""): Promise<RunView> {
   let run = given;
   if (!options.detach && !options.json) run = await waitAloud(client, run, since);
   else if (!options.detach && run.status === "running") run = await client.wait(run.id);
   if (["failed", "cancelled", "blocked"].includes(run.status)) process.exitCode = EXIT.no;
   report(options, run, () => runLines(options, run));
+  return run;
 }

@@ -11,6 +11,7 @@ import { folderBlobs } from "../../shared/adapters/folder-blobs.ts";
 import { systemClock } from "../../shared/engine/clock.ts";
 import type { Store } from "../../shared/engine/ports.ts";
 import { MilepostError, messageOf, quote } from "../../shared/graph/errors.ts";
+import { oneLine } from "../terminal/text.ts";
 import type { DataFolder } from "./data-folder.ts";
 import { repairIndexes } from "./repair.ts";
 
@@ -89,7 +90,7 @@ export async function openStore(
     await close();
     if (cause instanceof MilepostError) throw cause;
     const message = `DynamoDB at ${server.endpoint} cannot be used (${messageOf(cause) || cause.code}). Check that it is running.`;
-    throw new MilepostError("unavailable", message.replace(/\s*\n\s*/g, " "), { cause });
+    throw new MilepostError("unavailable", oneLine(message), { cause });
   });
   return { store: dynamoStore({ table: TABLE_NAME, client, blobs: folderBlobs(join(folder.path, "blobs")) }), close };
 }

@@ -1,4 +1,6 @@
+import type { App } from "../../shared/engine/app.ts";
 import { createLocalEngine } from "../../shared/engine/local-engine.ts";
+import type { Operations } from "../../shared/engine/operations.ts";
 import type { Store } from "../../shared/engine/ports.ts";
 import { LIMITS } from "../../shared/graph/limits.ts";
 import { type FactListener, withListeners } from "./facts.ts";
@@ -12,6 +14,8 @@ const SWEEP_MS = 10_000;
 const CLOSE_GRACE_MS = 3000;
 
 export interface HostEngine {
+  readonly app: App;
+  readonly operations: Operations;
   fetch(request: Request): Response | Promise<Response>;
   /** Continues what an earlier process left. */
   recover(): Promise<void>;
@@ -44,6 +48,12 @@ export function createHostEngine(first: Version, plain: Store, owner: string, ur
   let routes = routesOf(stage.app, engine.operations);
 
   return {
+    get app(): App {
+      return stage.app;
+    },
+    get operations(): Operations {
+      return engine.operations;
+    },
     fetch: (request) => routes.fetch(request),
     async recover() {
       await driveSuspects({ store, listeners, warm: stage.warm, drive: engine.drive });

@@ -2,10 +2,15 @@
 import { join } from "node:path";
 import { appFile } from "../../shared/bundle/options.ts";
 import { messageOf } from "../../shared/graph/errors.ts";
+import { errorLines } from "../exit.ts";
+import { note } from "../terminal/output.ts";
+import { commandLine } from "../terminal/shell.ts";
+import { render } from "../terminal/text.ts";
 import { holdDataFolder } from "./data-folder.ts";
 import { createHostEngine, type HostEngine } from "./engine.ts";
 import { type Listener, listen } from "./listen.ts";
-import { complain, reportStray, say } from "./report.ts";
+import { misfitWarning } from "./misfits.ts";
+import { reportStray, say } from "./report.ts";
 import { type AppWatch, watchApp } from "./watch-app.ts";
 import { welcome } from "./welcome.ts";
 
@@ -34,15 +39,20 @@ function outliveStrays(): () => void {
 }
 
 /** Returns what stops it. */
-function reloadOnSave(watch: AppWatch, engine: HostEngine, path: string): () => void {
+function reloadOnSave(watch: AppWatch, engine: HostEngine, path: string, url: string): () => void {
+  const check = render(commandLine({ carried: ["--url", url] }, "check", path));
   let latest = 0;
   watch.follow(async (loading) => {
     const mine = ++latest;
-    const version = await loading.catch((error) => complain(`not reloaded: ${messageOf(error)}`));
+    const version = await loading.catch((error) => note(errorLines("not reloaded", messageOf(error), error?.issues)));
     // A later save may have loaded sooner.
     if (!version || mine !== latest) return version?.discard();
+    const before = engine.app;
     const drained = engine.reload(version);
     say(`reloaded ${path}`);
+    void misfitWarning(engine.operations, before, version.app)
+      .catch(() => "the waiting runs could not be checked")
+      .then((warning) => warning && !Number.isNaN(latest) && say(`${warning}. For details: ${check}`));
     await drained;
   });
   return () => {
@@ -82,7 +92,7 @@ export async function serveDev({ app, port, data = ".milepost", dynamodb }: DevO
     // Requests stop before the engine does.
     opened.push(engine.close, listener.close);
     await engine.recover();
-    opened.push(reloadOnSave(watch, engine, app));
+    opened.push(reloadOnSave(watch, engine, app, listener.url));
     begin(engine);
     for (const line of welcome(listener.url, version.app)) say(line);
     return { url: listener.url, close };

@@ -3,12 +3,13 @@ import type { Notice, Observer } from "../../shared/engine/ports.ts";
 import { messageOf } from "../../shared/graph/errors.ts";
 import type { RunError } from "../../shared/graph/handler.ts";
 import { isAsk } from "../../shared/run/model.ts";
-import { escapeControls, shorten } from "../terminal/text.ts";
+import { note, print } from "../terminal/output.ts";
+import { shorten } from "../terminal/text.ts";
 import type { FactListener } from "./facts.ts";
 import { sourceLine } from "./source-line.ts";
 
-export const say = (line: string): void => void process.stdout.write(`${escapeControls(line)}\n`);
-export const complain = (line: string): void => void process.stderr.write(`${escapeControls(line)}\n`);
+export const say = (line: string): void => print([line]);
+const complain = (line: string): void => note([line]);
 
 const brief = (message: string): string => shorten(message.replace(/\n\s+at .*/s, ""), 300);
 const withCode = ({ code, message }: RunError): string => `${code}: ${brief(message)}`;

@@ -18,7 +18,7 @@ function callerOf(request: Request): string | undefined {
 
 export function routesOf(app: App, operations: Operations): Hono {
   const api = createApi({ operations, observer, callerOf });
-  const trigger = createTriggerHandler({ app, operations });
+  const trigger = createTriggerHandler({ app, operations, returnsFailures: true });
   return new Hono()
     .route("/", consoleRoutes())
     .post("/_dev/trigger", async ({ req }) => Response.json((await trigger(await readJson(req.raw))) ?? null))

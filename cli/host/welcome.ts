@@ -1,8 +1,8 @@
 import type { App } from "../../shared/engine/app.ts";
 import { systemClock } from "../../shared/engine/clock.ts";
 import { quote } from "../../shared/graph/errors.ts";
+import { sampleInput } from "../sample.ts";
 import { shellWord } from "../terminal/shell.ts";
-import { sampleInput } from "./sample.ts";
 
 /** What to try first. The run's id is new each time, so the commands never meet an earlier run. */
 export function welcome(url: string, { graphs: [graph] }: App): string[] {

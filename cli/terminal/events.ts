@@ -1,8 +1,7 @@
 import type { ChunkEvent, RunEvent } from "../../shared/run/views.ts";
+import { duration } from "../amounts.ts";
 import { placeOf, questionIn } from "./run.ts";
 import { brief, dim, styled, type Text } from "./text.ts";
-
-const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 
 function detailOf(event: RunEvent): (string | false | undefined)[] {
   switch (event.type) {
@@ -26,8 +25,13 @@ function detailOf(event: RunEvent): (string | false | undefined)[] {
       return [event.signal, brief(event.value)];
     case "link_created":
       return [event.approver && `for ${event.approver}`];
+    case "notice_sent":
     case "notice_failed":
-      return [event.message];
+      return [
+        `interrupt ${event.interruptId}`,
+        event.reminder > 0 ? `reminder ${event.reminder}` : "first notice",
+        "message" in event && event.message,
+      ];
     case "graph_adopted":
       return [event.migrated && "migrated"];
     default:

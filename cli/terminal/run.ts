@@ -1,11 +1,13 @@
 /** A run as a person reads it, and what they may want to type next. */
 import { isObject, type Json, type JsonObject } from "../../shared/graph/json.ts";
 import type { InterruptView, RunStatus, RunView } from "../../shared/run/views.ts";
+import { count } from "../amounts.ts";
 import type { RemoteOptions } from "../remote.ts";
+import { sampleAnswer } from "../sample.ts";
 import { isLoopback } from "../signing.ts";
 import { commandLine } from "./shell.ts";
 import { table } from "./table.ts";
-import { bold, brief, count, dim, indent, jsonLines, type Style, shorten, styled, type Text } from "./text.ts";
+import { bold, brief, dim, indent, jsonLines, type Style, shorten, styled, type Text } from "./text.ts";
 
 const COLOURS: Record<RunStatus, Style> = {
   running: "cyan",
@@ -61,11 +63,19 @@ export function answerCommands(options: RemoteOptions, runId: string, asked: Int
 const facts = (rows: Record<string, string | undefined>): Text[] =>
   indent(table(Object.entries(rows).flatMap(([name, value]) => (value ? [[dim(name), value]] : []))));
 
-function questionLines(options: RemoteOptions, run: RunView, asked: InterruptView): Text[] {
-  const { reason, approvers, expiresAt, answer } = asked;
+const json = (value: unknown): string => shorten(JSON.stringify(value), MOST.lineLength);
+
+/** Choices need none, since each has a command of its own. */
+function answerHint({ answer }: InterruptView): string | undefined {
+  if (!answer || answer.type === "boolean" || answer.enum) return undefined;
+  const sample = sampleAnswer(answer);
+  return sample === undefined ? json(answer) : `such as ${json(sample)} (--json has the schema)`;
+}
+
+function questionLines(options: RemoteOptions, run: RunView, asked: InterruptView, noticeError?: string): Text[] {
+  const { reason, approvers, expiresAt } = asked;
   const { question: _, ...rest } = isObject(reason) ? reason : {};
   const details = asked.kind === "interrupt" ? rest : (rest.details ?? {});
-  const json = (value: unknown): string => shorten(JSON.stringify(value), MOST.lineLength);
   return [
     "",
     [bold(placeOf(asked)), " asks: ", questionIn(reason)],
@@ -73,7 +83,8 @@ function questionLines(options: RemoteOptions, run: RunView, asked: InterruptVie
       details: Object.keys(details as object).length > 0 ? json(details) : undefined,
       approvers: approvers?.join(", "),
       expires: expiresAt,
-      answer: answer && answer.type !== "boolean" && !answer.enum ? json(answer) : undefined,
+      answer: answerHint(asked),
+      "notify error": noticeError && shorten(noticeError, MOST.lineLength),
     }),
     "Answer it, or make a link for the browser:",
     ...indent(answerCommands(options, run.id, asked)),
@@ -91,7 +102,8 @@ function nextSteps(options: RemoteOptions, { id, status, signals = [], interrupt
   ];
 }
 
-export function runLines(options: RemoteOptions, run: RunView): Text[] {
+/** `noticeErrors` is by interrupt id. */
+export function runLines(options: RemoteOptions, run: RunView, noticeErrors?: ReadonlyMap<string, string>): Text[] {
   const { error, undoError, forkedFrom } = run;
   return [
     [bold(run.id), "  ", statusText(run.status)],
@@ -103,11 +115,13 @@ export function runLines(options: RemoteOptions, run: RunView): Text[] {
       updated: run.updatedAt,
       wakes: run.wakesAt,
       "forked from": forkedFrom && `${forkedFrom.runId}, step ${forkedFrom.step}`,
-      error: error && `${error.message} (${error.code})`,
+      [run.status === "blocked" ? "reason" : "error"]: error && `${error.message} (${error.code})`,
       "undo error": undoError && `${undoError.message} (${undoError.code})`,
     }),
     ...stateLines("State", run.state),
-    ...run.interrupts.slice(0, MOST.questions).flatMap((asked) => questionLines(options, run, asked)),
+    ...run.interrupts
+      .slice(0, MOST.questions)
+      .flatMap((asked) => questionLines(options, run, asked, noticeErrors?.get(asked.id))),
     ...nextSteps(options, run),
   ];
 }

@@ -32,7 +32,6 @@ export function shorten(text: string, most: number): string {
   return start.length > most ? `${start.slice(0, most - 1).join("")}…` : text;
 }
 
-export const brief = (value: unknown): string => shorten(JSON.stringify(value) ?? "", 100);
+export const oneLine = (text: string): string => text.replace(/\s*\n\s*/g, " ");
 
-export const count = (number: number, noun: string): string =>
-  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const brief = (value: unknown): string => shorten(JSON.stringify(value) ?? "", 100);

@@ -51,7 +51,13 @@ export async function fire(
   const by: Actor = { via: "trigger", id: `${name}/${key}` };
   const { signal, runId = `${trigger.graph.slice(0, 100)}-${key}`, ...options } = action;
   const start = (): Promise<{ created: boolean }> =>
-    operations.start(trigger.graph, { ...options, runId } as StartOptions, by);
+    operations.start(trigger.graph, { ...options, runId } as StartOptions, by).catch((error) => {
+      if (!hasCode(error, "invalid_run_id")) throw error;
+      throw new MilepostError(
+        error.code,
+        `Trigger ${quote(name)} returned the run id ${quote(runId)}. ${error.message}`,
+      );
+    });
 
   if (!signal) {
     const { created } = await start().catch(async (error) => {

@@ -23,6 +23,8 @@ export interface TriggerHandlerOptions {
   readonly observer?: Observer;
   /** Keeps what can never be handled. With none, or if it throws, the source is told that the delivery failed. */
   readonly deadLetter?: (letter: DeadLetter) => Promise<void>;
+  /** Answers with every outcome, where a failed one would throw. For the local host, where nothing tries again. */
+  readonly returnsFailures?: boolean;
 }
 
 const AT_ONCE = { concurrency: 16 };
@@ -34,7 +36,7 @@ const envelopeType = z.strictObject({
 });
 
 export function createTriggerHandler(options: TriggerHandlerOptions): (event: unknown) => Promise<unknown> {
-  const { app, operations, bindings = [], observer, deadLetter } = options;
+  const { app, operations, bindings = [], observer, deadLetter, returnsFailures } = options;
 
   async function giveUpOrKeep(error: unknown, { trigger, event }: Envelope, isLastTry = false): Promise<Outcome> {
     const { retries, reason } = failureOf(error);
@@ -92,6 +94,7 @@ export function createTriggerHandler(options: TriggerHandlerOptions): (event: un
     try {
       if (isObject(payload) && "event" in payload) envelope = check(envelopeType, payload, "The envelope");
       outcomes = await deliverAll(deliveriesIn(envelope.event), envelope.trigger);
+      if (returnsFailures) return { outcomes };
     } catch (error) {
       outcomes = [await giveUpOrKeep(error, envelope)];
     }

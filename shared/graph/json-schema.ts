@@ -1,5 +1,5 @@
 import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
-import { type ErrorCode, MilepostError } from "./errors.ts";
+import { type ErrorCode, MilepostError, quote } from "./errors.ts";
 import { type Json, own, pathText } from "./json.ts";
 import type { JsonSchema } from "./spec.ts";
 
@@ -25,13 +25,37 @@ function pathOf(value: Json, pointer: string): PropertyKey[] {
 /** Keywords whose error only says that a part failed. The errors after them say why. */
 const WRAPPERS = /^(\$ref|allOf|if|(pattern|additional|unevaluated)?Properties|(prefix|unevaluated)?Items)$/i;
 
-function explain(errors: readonly OutputUnit[]): [at: string, why: string] {
-  const { instanceLocation, keyword, error } =
-    errors.find((unit) => !WRAPPERS.test(unit.keyword)) ?? (errors[0] as OutputUnit);
+export const FORMAT_EXAMPLES: ReadonlyMap<unknown, string> = new Map([
+  ["email", "someone@example.com"],
+  ["uri", "https://example.com/"],
+  ["uuid", "00000000-0000-4000-8000-000000000000"],
+  ["date", "2030-01-01"],
+  ["time", "12:00:00"],
+  ["date-time", "2030-01-01T12:00:00Z"],
+]);
+
+/** The library names neither the pattern that failed nor the format that it stands for. */
+function reasonOf(schema: JsonSchema, { keyword, keywordLocation, error }: OutputUnit): string {
+  if (keyword !== "pattern" && keyword !== "format") return error;
+  let rules: JsonSchema | undefined = schema;
+  for (const key of pathOf(schema as Json, keywordLocation).slice(0, -1))
+    rules = own(rules, String(key)) as JsonSchema | undefined;
+  const { format, pattern = "" } = (rules ?? {}) as { format?: string; pattern?: string };
+  const example = FORMAT_EXAMPLES.get(format);
+  if (example && new RegExp(pattern, "u").test(example))
+    return `String must have the format "${format}", such as ${example}.`;
+  if (keyword === "format" || !pattern) return error;
+  return `String must ${format ? `have the format ${quote(format)} and ` : ""}match the pattern ${quote(pattern)}.`;
+}
+
+function explain(schema: JsonSchema, errors: readonly OutputUnit[]): [at: string, why: string] {
+  const first = errors.find((unit) => !WRAPPERS.test(unit.keyword)) ?? (errors[0] as OutputUnit);
+  const { instanceLocation, keyword } = first;
   if (keyword === "false") return [instanceLocation, "Nothing is allowed here. Remove it."];
   const choices = keyword === "anyOf" || keyword === "oneOf" ? errors.filter((unit) => unit.keyword !== keyword) : [];
-  const reasons = choices.filter((unit) => !WRAPPERS.test(unit.keyword)).slice(0, 3);
-  const why = reasons.length > 0 ? `No alternative fits. ${reasons.map((unit) => unit.error).join(" ")}` : error;
+  const causes = choices.filter((unit) => !WRAPPERS.test(unit.keyword)).slice(0, 3);
+  const reasons = new Set(causes.map((unit) => reasonOf(schema, unit)));
+  const why = reasons.size > 0 ? `No alternative fits. ${[...reasons].join(" ")}` : reasonOf(schema, first);
   return [instanceLocation, why.replaceAll(/\bInstance\b/g, "The value").slice(0, 500)];
 }
 
@@ -43,7 +67,7 @@ export function checkSchema(schema: JsonSchema, value: Json, name: string, code:
   try {
     const { valid, errors } = validator.validate(value);
     if (valid) return;
-    const [at, why] = explain(errors);
+    const [at, why] = explain(schema, errors);
     message = `${pathText(name, pathOf(value, at))} does not fit its schema: ${why}`;
   } catch (cause) {
     // The library overflows the stack on a vast number of faults, and on a `$ref` that never reaches a value.

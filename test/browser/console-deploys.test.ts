@@ -17,19 +17,47 @@ const graph = defineGraph("changing", {
 });
 export default defineApp({ graphs: [graph] });`;
 
-test("explains a blocked run, redraws a changed graph, and says when the host is gone", async () => {
+const hiring = (open: string, review: string, migrations = "[]") => `
+import { approval, defineApp, defineGraph } from "milepost";
+import * as z from "zod";
+const graph = defineGraph("hiring", {
+  state: { day: z.iso.date().optional() },
+  nodes: { ${open}: () => {}, ${review}: approval({ into: "day" }) },
+  edges: { start: "${open}", ${open}: "${review}", ${review}: "end" },
+  migrations: ${migrations},
+});
+export default defineApp({ graphs: [graph] });`;
+
+async function serve(text: string) {
   const folder = mkdtempSync(join(tmpdir(), "milepost-console-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   const app = join(folder, "app.ts");
-  writeFileSync(app, source("ask", "finish"));
+  writeFileSync(app, text);
   const [browser, dev] = await Promise.all([launchBrowser(), startDev({ app })]);
   onTestFinished(async () => void (await Promise.all([browser.close(), dev.stop()])));
-  const client = createClient({ url: dev.url });
-
   const page = await openPage(browser, dev.url);
   await press(page, "Start the first run");
   await press(page, "Start run");
   await statusIs(page, "paused");
+  return { app, dev, page, client: createClient({ url: dev.url }) };
+}
+
+test("lights renamed nodes, shows their whole names, and asks for a date with a date input", async () => {
+  const { app, dev, page, client } = await serve(hiring("open", "review"));
+  const renames = '[{ version: 2, renameNodes: { open: "prepare", review: "managerReview" } }]';
+  writeFileSync(app, hiring("prepare", "managerReview", renames));
+  await dev.printed(/^reloaded /m);
+  await page.locator('input[type="date"]').fill("2030-02-03");
+  await press(page, "Send answer");
+  await nodeIs(page, "managerReview", "done");
+  await nodeIs(page, "prepare", "done");
+  const name = page.locator('[data-node="managerReview"] .box-name');
+  expect(await name.evaluate((text) => text.scrollWidth - text.clientWidth)).toBe(0);
+  expect(await client.state((await client.list()).runs[0].id)).toEqual({ day: "2030-02-03" });
+});
+
+test("explains a blocked run, redraws a changed graph, and says when the host is gone", async () => {
+  const { app, dev, page, client } = await serve(source("ask", "finish"));
   const before = await client.graphs();
   writeFileSync(app, source("renamed", "finish"));
   await expect.poll(() => client.graphs(), { timeout: 60_000 }).not.toEqual(before);

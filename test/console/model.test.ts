@@ -1,8 +1,9 @@
-import { action, createRuntime, defineGraph, map, memoryStore, shapeOf, sleep } from "milepost";
+import { action, createRuntime, defineGraph, interrupt, map, memoryStore, shapeOf, sleep } from "milepost";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { fieldOf, inputSchema, readField } from "../../cli/console/app/model/fields.ts";
 import { drawShape } from "../../cli/console/app/model/layout.ts";
+import { shapeBegunBy } from "../../cli/console/app/model/renames.ts";
 import { Trace } from "../../cli/console/app/model/trace.ts";
 import type { Graph } from "../../shared/graph/graph.ts";
 
@@ -15,10 +16,10 @@ async function traceOf(graph: Graph, input = {}) {
   return trace;
 }
 
-const chain = (id: string, nodes: Record<string, unknown>, state = {}): Graph => {
+const chain = (id: string, nodes: Record<string, unknown>, state = {}, migrations = []): Graph => {
   const names = ["start", ...Object.keys(nodes), "end"];
   const edges = Object.fromEntries(names.slice(0, -1).map((name, index) => [name, names[index + 1]]));
-  return defineGraph(id, { state, nodes, edges } as never);
+  return defineGraph(id, { state, nodes, edges, migrations } as never);
 };
 
 const items = z.array(z.number()).default([0, 1, 2]);
@@ -35,7 +36,7 @@ test("lights the drawn box of every step, whatever the nodes are named", async (
     ...drawing.arrows.filter(({ id }) => !trace.taken.has(id)),
     ...drawing.boxes.flatMap(({ lanes }) => lanes.flatMap(untaken)),
   ];
-  const drawing = drawShape(trace.shape, new Map());
+  const drawing = drawShape(trace.shape, new Map(), () => 50);
   expect(visits(drawing)).toEqual([
     ["each[2]", 1],
     ["x\\y/[0]", 3],
@@ -44,6 +45,45 @@ test("lights the drawn box of every step, whatever the nodes are named", async (
     ["a/b[1]", 3],
   ]);
   expect(untaken(drawing)).toEqual([]);
+});
+
+test("follows renamed nodes into subgraphs, and leaves alone a new node with an old name", async () => {
+  const ask = () => interrupt("?");
+  const nothing = () => {};
+  const renames = (renameNodes) => [{ version: 2, renameNodes }];
+  const before = chain("outer", { first: nothing, "in/[": chain("inner", { ask, rest: nothing }) });
+  const inner = chain("inner", { question: ask, rest: ask }, {}, renames({ ask: "question" }));
+  const after = chain(
+    "outer",
+    { opening: nothing, "sub/[": inner, first: ask },
+    {},
+    renames({ first: "opening", "in/[": "sub/[" }),
+  );
+  const store = memoryStore();
+  const old = createRuntime({ graphs: [before], store });
+  let run = await old.run("outer");
+  await old.close();
+  const runtime = createRuntime({ graphs: [after], store });
+  for (const _ of ["question", "rest"]) run = await runtime.resume(run.id, { interruptId: run.interrupts[0].id });
+  const trace = new Trace(shapeOf(after));
+  for (const event of await runtime.history(run.id)) {
+    const hash = shapeBegunBy(event);
+    if (hash) trace.storedUnder = shapeOf(hash === before.hash ? before : after);
+    trace.add(event);
+  }
+  await runtime.close();
+  const lit = ({ boxes }) =>
+    boxes.flatMap(({ id, name, node, lanes }) => {
+      const { done, waiting } = trace.places.get(id)?.steps ?? {};
+      return node ? [`${name} ${done} ${waiting}`, ...lanes.flatMap(lit)] : [];
+    });
+  expect(lit(drawShape(trace.shape, new Map(), () => 50))).toEqual([
+    "opening 1 0",
+    "sub/[ 1 0",
+    "question 1 0",
+    "rest 1 0",
+    "first 0 1",
+  ]);
 });
 
 test("stops the other branches when an error route leaves a map", async () => {
@@ -71,8 +111,10 @@ test("stops the other branches when an error route leaves a map", async () => {
 test("declines to draw a graph that would take too long", () => {
   const nodes = Object.fromEntries(Array.from({ length: 400 }, (_, index) => [`n${index}`, () => {}]));
   const huge = chain("huge", nodes);
-  expect(drawShape(shapeOf(huge), new Map())).toBeUndefined();
-  const box = drawShape(shapeOf(chain("holder", { huge })), new Map())?.boxes.find(({ name }) => name === "huge");
+  expect(drawShape(shapeOf(huge), new Map(), () => 50)).toBeUndefined();
+  const box = drawShape(shapeOf(chain("holder", { huge })), new Map(), () => 50)?.boxes.find(
+    ({ name }) => name === "huge",
+  );
   expect(box).toMatchObject({ canOpen: false, lanes: [] });
 });
 

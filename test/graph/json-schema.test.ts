@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import * as z from "zod";
 import { deepFreeze } from "../../shared/graph/json.ts";
 import { checkSchema } from "../../shared/graph/json-schema.ts";
 
@@ -16,4 +17,15 @@ test("treats inherited names as data", () => {
   expect(check({ required: ["constructor"] }, {})).toThrow("constructor");
   expect(check({ properties: { constructor: { type: "string" } } }, {})).not.toThrow();
   expect(check({ additionalProperties: false }, JSON.parse('{"__proto__":1}'))).toThrow("answer.__proto__");
+});
+
+test.each([
+  [z.iso.date(), "3 May", /^value\.when .*: String must have the format "date", such as 2030-01-01\.$/],
+  [z.iso.date().nullable(), "3 May", /fits\. String must have the format "date", such as 2030-01-01\. The value/],
+  [z.iso.datetime(), "2030-01-01T12:00:00+01:00", /format "date-time", such as 2030-01-01T12:00:00Z/],
+  [z.iso.datetime({ precision: 3 }), "2030-01-01T12:00:00Z", /format "date-time" and match the pattern/],
+  [z.string().regex(/^A-[0-9]+$/), "B-1", 'String must match the pattern "^A-[0-9]+$".'],
+])("a string that does not fit is told its format or pattern (%#)", (type, when, message) => {
+  const schema = z.toJSONSchema(z.object({ when: type }));
+  expect(() => checkSchema(schema, { when }, "value", "invalid_answer")).toThrow(message);
 });

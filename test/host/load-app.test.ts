@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { defineGraph } from "milepost";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { sampleInput } from "../../cli/host/sample.ts";
+import { sampleInput } from "../../cli/sample.ts";
 import { bundleWorker } from "../../shared/bundle/index.ts";
 import { folderWith } from "./harness.ts";
 
@@ -73,7 +73,7 @@ test.each([
 test("an invalid graph comes with its issues", async () => {
   const error = await load(folderWith({ "app.ts": app("", "1", "nowhere") }).at("app.ts"));
   expect(error.code).toBe("invalid_graph");
-  expect(error.message).toMatch(/^[^\n]*app\.ts:4[^\n]*nowhere[^\n]*$/);
+  expect(error.message).toMatch(/^.*app\.ts:4.*:\n- .*nowhere/);
   expect(error.issues).toContainEqual(expect.objectContaining({ code: "unknown_edge_target" }));
 });
 

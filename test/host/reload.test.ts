@@ -66,12 +66,15 @@ test("a broken save shows its error, and the last good app keeps serving", async
   await save("word.ts", 'export { word } from "./later.ts";', /not reloaded: .*Could not resolve "\.\/later\.ts"/);
   await save("later.ts", 'export const word = "two";');
   expect((await outcome(dev, "quick", "c")).state.notes).toEqual(["two"]);
+  const lost = app().replace('start: "work"', 'start: "wrok"').replace('[last]: "end"', '[last]: "ned"');
+  await save("app.ts", lost, /^not reloaded: .* problems:\n {2}.*"wrok".*\n {2}.*"ned"/m);
 });
 
 test("a run blocked by one save goes on after the next", async () => {
   const { dev, save } = await setUp();
   const { interrupts } = await outcome(dev, "ask");
-  await save("app.ts", app("renamed"));
+  await save("app.ts", app("renamed"), /^1 waiting run will block on waking.*milepost check \S*app\.ts --url http/m);
+  expect((await settled(dev, "ask")).status).toBe("paused");
   await dev.request("POST", "/runs/ask/resume", { interruptId: interrupts[0].id });
   await dev.printed(/^ask blocked: /m);
   await save("app.ts", app());

@@ -41,6 +41,20 @@ test("a function that still throws on the last try gives a dead letter, which ca
   expect(await mended.names()).toEqual(["throw"]);
 });
 
+test.each([
+  ["a start", {}],
+  ["a signal", { signal: { name: "add", value: "x" } }],
+])("%s with a bad run id is told the id in its dead letter, and not in the log", async (_, more) => {
+  const bus = onEvent(cart, () => ({ runId: "cart of a@example.com", input: { owner: "x" }, ...more }));
+  const { handle, letters, logs } = setUp({ bus });
+  await handle(busEvent("a"));
+  expect(letters[0].reason).toEqual({
+    code: "invalid_run_id",
+    message: expect.stringContaining('Trigger "bus" returned the run id "cart of a@example.com". A run id is'),
+  });
+  expect(JSON.stringify(logs)).not.toContain("example.com");
+});
+
 test("a body that is not JSON, or does not fit, is a dead letter at once", async () => {
   const queue = onMessage(job, ({ body }) => ({ input: body }), { body: z.object({ name: z.string() }) });
   const { handle, letters } = setUp({ queue });

@@ -1,20 +1,7 @@
 import type { Actor } from "../../../shared/run/views.ts";
+import { duration } from "../../amounts.ts";
 
-export const number = (value: number): string => value.toLocaleString("en");
-
-export const count = (value: number, noun: string): string => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-
-const UNITS = [
-  [86_400_000, "d"],
-  [3_600_000, "h"],
-  [60_000, "min"],
-  [1000, "s"],
-] as const;
-
-export function duration(ms: number, digits = 1): string {
-  const [size, unit] = UNITS.find(([least]) => ms >= least) ?? [1, "ms"];
-  return `${Number((ms / size).toFixed(digits))} ${unit}`;
-}
+export { count, duration, number } from "../../amounts.ts";
 
 export function relative(at: string, now: number): string {
   const ms = Date.parse(at) - now;

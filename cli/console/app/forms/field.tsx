@@ -43,6 +43,8 @@ function Control({ field }: { field: FormField }): JSX.Element {
   }
   const common = { name, required, placeholder };
   if (kind === "json") return <textarea {...common} class="code" spellcheck={false} />;
+  // A date input shows no placeholder.
+  if (kind === "text" && schema.format === "date") return <input {...common} type="date" defaultValue={shown} />;
   if (kind === "text") return <textarea {...common} rows={1} onKeyDown={submitOnEnter} />;
   const [min, max] = [schema.minimum, schema.maximum] as (number | undefined)[];
   const isWhole = schema.type === "integer";

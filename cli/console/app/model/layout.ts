@@ -47,10 +47,11 @@ const LANE_TITLE = 20;
 const partsOf = ({ spec }: Scope): number => spec.nodes.length + linksOf(spec).length;
 const sum = (numbers: readonly number[]): number => numbers.reduce((a, b) => a + b, 0);
 
-function sizeOf(name: string, node: NodeSpec | undefined, lanes: readonly Drawing[]): Size {
+function sizeOf(nameWidth: number, node: NodeSpec | undefined, lanes: readonly Drawing[]): Size {
   if (!node) return { width: 50, height: 22 };
-  const least = childRefs(node).length > 0 ? 196 : 132;
-  const width = Math.min(240, Math.max(least, 58 + name.length * 7.5));
+  // A node with subgraphs has a button beside its name.
+  const [least, around] = childRefs(node).length > 0 ? [196, 94] : [132, 58];
+  const width = Math.min(320, Math.max(least, around + Math.ceil(nameWidth)));
   if (lanes.length === 0) return { width, height: HEAD };
   return {
     width: Math.max(width, GAP + sum(lanes.map((lane) => lane.width + GAP))),
@@ -72,7 +73,11 @@ function loopBeside(box: Point & Size, x: number): Pick<Arrow, "points" | "middl
 }
 
 /** `opened` holds the subgraphs that the reader has opened or closed. Gives nothing if the graph is too large. */
-export function drawShape(shape: Shape, opened: ReadonlyMap<string, boolean>): Drawing | undefined {
+export function drawShape(
+  shape: Shape,
+  opened: ReadonlyMap<string, boolean>,
+  widthOf: (name: string) => number,
+): Drawing | undefined {
   const root = rootScope(shape);
   let parts = partsOf(root);
 
@@ -84,7 +89,7 @@ export function drawShape(shape: Shape, opened: ReadonlyMap<string, boolean>): D
     const isOpen = canOpen && (opened.get(id) ?? withChildren <= OPEN_PARTS);
     if (isOpen) parts = withChildren;
     const lanes = isOpen ? children.map(draw) : [];
-    return { id, name, node, canOpen, lanes, ...sizeOf(name, node, lanes) };
+    return { id, name, node, canOpen, lanes, ...sizeOf(widthOf(name), node, lanes) };
   }
 
   function draw(scope: Scope): Drawing {

@@ -31,6 +31,13 @@ export function childScopes(shape: Shape, scope: Scope, node: NodeSpec): Scope[]
 /** A segment of a path such as `review/check[2]`. A backslash guards `\`, `/` and `[` in a name. */
 const SEGMENT = /((?:\\.|[^\\/[])+)(?:\[(\d+)\])?/gs;
 
+interface Segment {
+  readonly name: string;
+  readonly branch?: string;
+  /** Its offset in the path. */
+  readonly start: number;
+}
+
 export interface Site {
   /** None for a map over a handler, and for a node that the graph no longer has. */
   readonly scope?: Scope;
@@ -39,14 +46,25 @@ export interface Site {
   readonly parentPath?: string;
 }
 
+export const segmentsOf = (path: string): Segment[] =>
+  Array.from(path.matchAll(SEGMENT), ({ 1: escaped = "", 2: branch, index }) => ({
+    name: escaped.replace(/\\(.)/gs, "$1"),
+    branch,
+    start: index,
+  }));
+
+export const segmentText = ({ name, branch }: Segment): string =>
+  name.replace(/[\\/[]/g, "\\$&") + (branch === undefined ? "" : `[${branch}]`);
+
+export function scopeInside(shape: Shape, scope: Scope | undefined, { name, branch }: Segment): Scope | undefined {
+  const node = scope?.spec.nodes.find((each) => each.name === name);
+  return scope && node && childScopes(shape, scope, node)[node.kind === "parallel" ? Number(branch) : 0];
+}
+
 export function siteOf(shape: Shape, path: string): Site {
   let scope: Scope | undefined = rootScope(shape);
-  const segments = [...path.matchAll(SEGMENT)];
-  for (const [, escaped = "", index] of segments) {
-    const name = escaped.replace(/\\(.)/gs, "$1");
-    const node: NodeSpec | undefined = scope?.spec.nodes.find((each) => each.name === name);
-    scope = scope && node && childScopes(shape, scope, node)[node.kind === "parallel" ? Number(index) : 0];
-  }
+  const segments = segmentsOf(path);
+  for (const segment of segments) scope = scopeInside(shape, scope, segment);
   const last = segments.at(-1);
-  return { scope, depth: segments.length, parentPath: last && path.slice(0, Math.max(0, last.index - 1)) };
+  return { scope, depth: segments.length, parentPath: last && path.slice(0, Math.max(0, last.start - 1)) };
 }

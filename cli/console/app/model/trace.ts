@@ -5,6 +5,7 @@ import type { JsonObject } from "../../../../shared/graph/json.ts";
 import { END, START } from "../../../../shared/graph/spec.ts";
 import { isFinished, type RunEvent, type RunStatus } from "../../../../shared/run/views.ts";
 import { linkId, placeId, type Site, siteOf } from "./places.ts";
+import { withDrawnNames } from "./renames.ts";
 
 export type StepStatus = "running" | "waiting" | "done" | "failed" | "stopped";
 
@@ -67,6 +68,8 @@ export class Trace {
   /** The links taken, and the starts and ends reached. */
   readonly taken = new Set<string>();
   readonly shape: Shape;
+  /** The shape that the next event was stored under. */
+  storedUnder: Shape;
   longestMs = 1;
   isUndoing = false;
   readonly #latest = new Map<string, Step>();
@@ -76,14 +79,16 @@ export class Trace {
 
   constructor(shape: Shape) {
     this.shape = shape;
+    this.storedUnder = shape;
   }
 
-  add(event: RunEvent): void {
+  add(stored: RunEvent): void {
+    const event = withDrawnNames(stored, this.storedUnder, this.shape, (path) => this.#latest.get(path)?.node);
     const step = this.#stepOf(event);
     if (step) {
-      step.events.push(event);
+      step.events.push(stored);
       this.#advance(step, event);
-    } else this.rows.push({ kind: "milestone", sequence: event.sequence, at: event.at, events: [event] });
+    } else this.rows.push({ kind: "milestone", sequence: event.sequence, at: event.at, events: [stored] });
     if (event.type === "edge_selected") this.#follow(event);
     if (event.type !== "undo_started") return;
     this.isUndoing = true;

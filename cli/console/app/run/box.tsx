@@ -16,6 +16,12 @@ export interface Lighting {
   setOpen(id: string, open: boolean): void;
 }
 
+const ruler = new OffscreenCanvas(0, 0).getContext("2d") as OffscreenCanvasRenderingContext2D;
+ruler.font = `600 13.5px ${getComputedStyle(document.body).fontFamily}`;
+
+/** In the font of `.box-name`, which differs much between systems. */
+export const nameWidth = (name: string): number => ruler.measureText(name).width;
+
 /** What most needs the reader's eye comes first. */
 const URGENCY: readonly StepStatus[] = ["running", "waiting", "failed", "done", "stopped"];
 

@@ -7,7 +7,7 @@ import { type Arrow, curveThrough, type Drawing, drawShape, MOST_PARTS } from ".
 import { IconButton } from "../ui/icon.tsx";
 import { Empty } from "../ui/parts.tsx";
 import { useSize } from "../ui/size.ts";
-import { BoxView, type Lighting } from "./box.tsx";
+import { BoxView, type Lighting, nameWidth } from "./box.tsx";
 
 /** Smaller text cannot be read, so a larger picture scrolls instead. */
 const LEAST_FIT = 0.68;
@@ -66,7 +66,7 @@ function DrawingView({ drawing, lighting }: { drawing: Drawing; lighting: Lighti
 
 export function Diagram({ shape, ...given }: { shape: Shape } & Omit<Lighting, "setOpen">): JSX.Element {
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
-  const drawing = useMemo(() => drawShape(shape, opened), [shape, opened]);
+  const drawing = useMemo(() => drawShape(shape, opened, nameWidth), [shape, opened]);
   const view = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(view);
   const [chosenZoom, setZoom] = useState<number>();

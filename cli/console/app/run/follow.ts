@@ -2,9 +2,10 @@
 import { useEffect, useState } from "preact/hooks";
 import { sleep } from "../../../../shared/client/transport.ts";
 import type { Shape } from "../../../../shared/graph/graph.ts";
-import { REFRESH_MS, streams } from "../api.ts";
+import { api, REFRESH_MS, streams } from "../api.ts";
 import { codeOf, whenVisible } from "../load.ts";
 import { Output } from "../model/output.ts";
+import { shapeBegunBy } from "../model/renames.ts";
 import { Trace } from "../model/trace.ts";
 
 /** A burst of events is drawn once. */
@@ -57,6 +58,8 @@ async function follow(
           output.add(item);
           continue;
         }
+        const hash = shapeBegunBy(item);
+        if (hash) trace.storedUnder = hash === shape.root ? shape : await api.shape({ hash }, { signal });
         position.after = item.sequence;
         trace.add(item);
         isOver = item.type === "run_completed" || item.type === "run_cancelled";

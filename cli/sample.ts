@@ -1,18 +1,12 @@
-import type { Field, Graph } from "../../shared/graph/graph.ts";
-import { isObject, type Json, type JsonObject } from "../../shared/graph/json.ts";
-import { isRequired } from "../../shared/graph/patch.ts";
+import type { Field, Graph } from "../shared/graph/graph.ts";
+import { isObject, type Json, type JsonObject } from "../shared/graph/json.ts";
+import { checkSchema, FORMAT_EXAMPLES } from "../shared/graph/json-schema.ts";
+import { isRequired } from "../shared/graph/patch.ts";
+import type { JsonSchema } from "../shared/graph/spec.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: the compiler has checked each keyword's type
 type Schema = Readonly<Record<string, any>>;
 
-const FORMATS = new Map([
-  ["email", "someone@example.com"],
-  ["uri", "https://example.com/"],
-  ["uuid", "00000000-0000-4000-8000-000000000000"],
-  ["date", "2030-01-01"],
-  ["time", "12:00:00"],
-  ["date-time", "2030-01-01T12:00:00Z"],
-]);
 const TYPES = new Map([
   ["list", "array"],
   ["dict", "object"],
@@ -29,27 +23,31 @@ function sampleNumber(schema: Schema, isWhole: boolean): number {
   return [near, near + step, near - step].find(fits) ?? (isWhole ? near : (low + high) / 2);
 }
 
-function sampleOf(given: unknown, fallbackType = "string"): Json {
+function sampleOf(given: unknown, fallbackType = "string", room = MOST): Json {
   const schema: Schema = isObject(given) ? given : {};
   const [stated] = [...(schema.examples ?? []), schema.const, ...(schema.enum ?? [])].filter(
     (one) => one !== undefined,
   );
   if (stated !== undefined) return stated;
   const choice = (schema.anyOf ?? schema.oneOf)?.[0];
-  if (choice) return sampleOf(choice, fallbackType);
+  if (choice) return sampleOf(choice, fallbackType, room);
   const [type] = [schema.type ?? fallbackType].flat();
   if (type === "null") return null;
   if (type === "boolean") return true;
   if (type === "number" || type === "integer") return sampleNumber(schema, type === "integer");
   if (type === "object") {
-    return Object.fromEntries((schema.required ?? []).map((key: string) => [key, sampleOf(schema.properties?.[key])]));
+    return Object.fromEntries(
+      (schema.required ?? []).map((key: string) => [key, sampleOf(schema.properties?.[key], "string", room)]),
+    );
   }
   if (type === "array") {
-    const length = Math.min(MOST, schema.prefixItems?.length ?? (schema.minItems || 1), schema.maxItems ?? MOST);
-    return Array.from({ length }, (_, index) => sampleOf(schema.prefixItems?.[index] ?? schema.items));
+    const length = Math.min(room, schema.prefixItems?.length ?? (schema.minItems || 1), schema.maxItems ?? MOST);
+    return Array.from({ length }, (_, index) =>
+      sampleOf(schema.prefixItems?.[index] ?? schema.items, "string", Math.floor(room / length)),
+    );
   }
   return (
-    FORMATS.get(schema.format) ??
+    FORMAT_EXAMPLES.get(schema.format) ??
     "example".padEnd(Math.min(MOST, schema.minLength ?? 0), "x").slice(0, schema.maxLength)
   );
 }
@@ -58,9 +56,9 @@ function sampleOf(given: unknown, fallbackType = "string"): Json {
 const hasExample = ({ reducer, schema }: Field): boolean =>
   reducer === "replace" && isObject(schema) && "examples" in schema;
 
-function accepts({ key, validate }: Field, value: Json): boolean {
+function passes(check: () => unknown): boolean {
   try {
-    validate?.(value, key);
+    check();
     return true;
   } catch {
     return false;
@@ -74,6 +72,14 @@ export function sampleInput(graph: Graph): { input: JsonObject; unmet: string[] 
     .map((field) => ({ field, value: sampleOf(field.schema, TYPES.get(field.type) ?? field.type) }));
   return {
     input: Object.fromEntries(samples.map(({ field, value }) => [field.key, value])),
-    unmet: samples.filter(({ field, value }) => !accepts(field, value)).map(({ field }) => field.key),
+    unmet: samples
+      .filter(({ field, value }) => !passes(() => field.validate?.(value, field.key)))
+      .map(({ field }) => field.key),
   };
+}
+
+/** An answer with its optional fields too, or nothing if the value made for it does not fit. */
+export function sampleAnswer(schema: JsonSchema): Json | undefined {
+  const value = sampleOf({ ...schema, required: Object.keys(schema.properties ?? {}) });
+  return passes(() => checkSchema(schema, value, "value", "invalid_answer")) ? value : undefined;
 }
