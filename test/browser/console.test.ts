@@ -162,6 +162,9 @@ test("pages and filters the list, which refreshes by itself", async () => {
   await expect
     .poll(async () => (await client.list({ graph: "wide", status: "completed" })).runs, { timeout: 30_000 })
     .toHaveLength(53);
+  await page.locator("tbody tr").first().waitFor();
+  // That refresh may have come before the last runs began.
+  await page.reload();
   await press(page, "Next");
   await expect.poll(() => page.locator("tbody tr").count(), { timeout: 30_000 }).toBe(3);
   await page.getByLabel("Status").selectOption("failed");
