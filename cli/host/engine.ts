@@ -9,6 +9,7 @@ import { routesOf } from "./routes.ts";
 import { createStage, type Stage } from "./stage.ts";
 import { driveSuspects } from "./suspects.ts";
 import type { Version } from "./watch-app.ts";
+import { offerResume } from "./welcome.ts";
 
 const SWEEP_MS = 10_000;
 const CLOSE_GRACE_MS = 3000;
@@ -25,7 +26,7 @@ export interface HostEngine {
 }
 
 export function createHostEngine(first: Version, plain: Store, owner: string, url: string): HostEngine {
-  const listeners = new Set<FactListener>([reportFact]);
+  const listeners = new Set<FactListener>([reportFact, offerResume(url)]);
   const store = withListeners(plain, listeners);
   let stage = createStage(first, store);
   const stages = new Set<Stage>([stage]);

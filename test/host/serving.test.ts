@@ -111,6 +111,8 @@ describe("what it prints", () => {
       expect(run).toMatchObject({ id: started.id, graph: "refund" });
       expect(events[0].type).toBe("run_started");
       expect(runs).toMatchObject([{ id: started.id }]);
+      const [resume] = await host.printed(/curl .*\/resume.*\n/);
+      expect(JSON.parse((await promisify(execFile)("sh", ["-c", resume])).stdout).status).toBe("completed");
     } finally {
       process.kill(-(npm.pid as number), "SIGKILL");
       await host.exited;
