@@ -43,7 +43,7 @@ export function createHostEngine(first: Version, plain: Store, owner: string, ur
     owner,
     sweepMs: SWEEP_MS,
     // Requests here cross no network, so a delete can wait this out and leave nothing behind.
-    erasureFenceMs: 1000,
+    erasureFenceMs: 250,
     publicUrl: () => url,
   });
   let routes = routesOf(stage.app, engine.operations);

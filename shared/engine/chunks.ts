@@ -12,6 +12,8 @@ import { appendOnce, chunksOf, INLINE_BYTES } from "./slots.ts";
 const BATCH_MS = 100;
 
 export interface ChunkBatch extends Omit<ChunkEvent, "type" | "number" | "chunk"> {
+  /** A node of an erased run may still be writing when its id is used again. */
+  readonly runKey: string;
   /** The number of events when the node started. Its chunks come after those. */
   readonly after: number;
   readonly chunks: readonly Json[];

@@ -20,7 +20,7 @@ export interface EngineOptions extends Basics {
   readonly waker: Waker;
   /** With none, every node and notice runs in the dispatcher. */
   readonly runner?: NodeRunner;
-  /** How long after a run ends a request that read it earlier may still try to write. @default 2 minutes */
+  /** How long after a delete a request that read the run earlier may still try to write. @default 2 minutes */
   readonly erasureFenceMs?: number;
   readonly publisher?: Publisher;
   /** What comes before `/approve/TOKEN` in a link. It is read each time that a link is made. */

@@ -75,9 +75,8 @@ export async function erase(context: Context, session: Session): Promise<void> {
     }
     // Its last milestones may still be owed.
     if (((await store.heads.get(run.id))?.settled ?? 0) < run.seq) await settle(context, run);
-    // A redrive may be on its way however long ago the run failed.
-    const lastWrite = run.ended.status === "failed" && !run.undo ? draft.at : run.ended.at;
-    fence = Math.max(run.contestedUntil, lastWrite + erasureFenceMs);
+    // However long ago the run ended, a redrive may be on its way, or a second copy of this very write.
+    fence = Math.max(run.contestedUntil, draft.at + erasureFenceMs);
     draft.add({ t: "erase", until: Math.max(fence, draft.at + ERASER_MS) });
   });
   const fenceMs = fence - clock.now();

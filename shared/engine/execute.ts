@@ -99,7 +99,7 @@ const LAZY_SIGNAL: PropertyDescriptor = {
 export function prepareNode(context: BasicContext, root: Graph, run: Run, cursor: Cursor): Execution {
   const { spec, handler } = nodeAt(root, cursor);
   const state: JsonObject = Object.freeze(toState(cellsAt(cursor), true));
-  const { id: runId, events: after } = run;
+  const { id: runId, events: after, origin } = run;
   const { node, step, attempt } = cursor;
   const graph = graphAt(root, cursor).id;
   const { item, index } = mapPosition(cursor);
@@ -122,7 +122,14 @@ export function prepareNode(context: BasicContext, root: Graph, run: Run, cursor
       idempotencyKey: key,
       emit(chunk) {
         if (ended || abort.signal.aborted) return;
-        chunks ??= new ChunkWriter(context, runId, { node, path: pathOf(cursor.id), step, attempt, after });
+        chunks ??= new ChunkWriter(context, runId, {
+          node,
+          path: pathOf(cursor.id),
+          step,
+          attempt,
+          after,
+          runKey: origin?.key as string,
+        });
         chunks.add(chunk);
       },
       [ABORT]: abort,

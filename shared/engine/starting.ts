@@ -106,7 +106,7 @@ export async function fork(context: Context, runId: string, options: ForkOptions
     graph: graph.id,
     submitted: origin.submitted,
     forkedFrom,
-    fingerprint: fingerprint([forkedFrom, patch ?? {}]),
+    fingerprint: fingerprint([origin.key, options.step, patch ?? {}]),
   };
   const { run } = await create(context, options.runId, graph, identity, (draft, newOrigin) => {
     draft.add({ t: "begin", origin: newOrigin, shape: graph.hash, limits: {}, steps, tree: adoption.tree });

@@ -3,7 +3,7 @@ import { defined, eventsOf } from "../run/events.ts";
 import type { ChunkEvent, RunEvent } from "../run/views.ts";
 import type { ChunkBatch } from "./chunks.ts";
 import { Bell, pollDelay } from "./clock.ts";
-import type { BasicContext } from "./context.ts";
+import { type BasicContext, readRun } from "./context.ts";
 import { checkCount, entryIn, PAGE_SLOTS, seekEvent } from "./history.ts";
 import type { StreamOptions } from "./operations.ts";
 import type { LogId, Slot } from "./ports.ts";
@@ -17,6 +17,7 @@ class ChunkReader {
   #nextSeq: number | undefined;
   #waiting: Slot[] = [];
   #more = false;
+  #runKey: string | undefined;
 
   constructor(context: BasicContext, runId: string, after: number) {
     this.#context = context;
@@ -37,9 +38,11 @@ class ChunkReader {
         continue;
       }
       checkFormat(slot.format);
-      const { after, chunks, ...attempt }: ChunkBatch = JSON.parse(slot.body);
-      if (after > sequence) return;
+      const { after, chunks, runKey, ...attempt }: ChunkBatch = JSON.parse(slot.body);
+      this.#runKey ??= await readRun(this.#context, this.#log.runId, ({ origin }) => origin.key);
+      if (runKey === this.#runKey && after > sequence) return;
       this.#waiting.pop();
+      if (runKey !== this.#runKey) continue;
       for (const [index, chunk] of chunks.entries()) {
         const number = slot.offset + index + 1;
         if (number > this.#after) yield defined({ type: "chunk", number, ...attempt, chunk });

@@ -73,6 +73,12 @@ export function moveMail(trail: Trail, run: Run, moves: readonly SignalMove[]): 
   for (const [signal, value] of moved) putMail(trail, run, signal, value);
 }
 
+/** A budget is asked about further out than the subgraph whose steps it held up. */
+function innermost(cursor: Cursor): Cursor {
+  const child = cursor.group?.split.kind === "subgraph" ? cursor.group.branches.get(0) : undefined;
+  return child ? innermost(child) : cursor;
+}
+
 function beginWait(trail: Trail, run: Run, cursor: Cursor, wait: Wait, notify: boolean): void {
   trail.assign(cursor, { wait });
   indexWait(trail, run, cursor, cursor);
@@ -114,7 +120,7 @@ export function foldCursorWait(trail: Trail, run: Run, cursor: Cursor, fact: Ext
       endWait(trail, run, cursor);
       break;
     case "renew":
-      for (const at of lineage(cursor)) trail.assign(at, { steps: 0, visits: new Map() });
+      for (const at of lineage(innermost(cursor))) trail.assign(at, { steps: 0, visits: new Map() });
       trail.assign(run, { runningMs: 0 });
       break;
   }

@@ -115,6 +115,14 @@ describe("budgets", () => {
     expect((await answer(runtime, again, 100)).status).toBe("completed");
   });
 
+  test('with per: "wait", raising one restarts the bounds of the subgraph that it held up', async () => {
+    const spend = () => ({ cost: 1 });
+    const child = line("child", state, { a: spend, b: spend, c: spend, d: spend });
+    const rest = { limits: { maxSteps: 3, per: "wait" }, budgets: [{ field: "cost", max: 1, onExceed: "pause" }] };
+    const runtime = open(line("g", state, { child }, rest));
+    expect((await answer(runtime, await runtime.run("g"), 10)).status).toBe("completed");
+  });
+
   test("branches that have not merged count, and ask once", async () => {
     const spend = vi.fn(() => ({ cost: 1 }));
     const graph = line(

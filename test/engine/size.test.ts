@@ -3,7 +3,18 @@ import { append, approval, interrupt, memoryStore, route, sum } from "milepost";
 import { afterAll, describe, expect, test } from "vitest";
 import * as z from "zod";
 import { startDynalite } from "../support/dynalite.ts";
-import { answer, eventually, gate, intercepted, line, open, reaches, refusal, skippingClock } from "./setup.ts";
+import {
+  answer,
+  collect,
+  eventually,
+  gate,
+  intercepted,
+  line,
+  open,
+  reaches,
+  refusal,
+  skippingClock,
+} from "./setup.ts";
 
 const dynalite = await startDynalite();
 afterAll(() => dynalite.close());
@@ -100,12 +111,14 @@ describe("erasing", () => {
 
   test("delete refuses a live run, then leaves nothing of a finished one, and frees its id", async () => {
     const clock = skippingClock();
-    const runtime = open(graph, { store: dynalite.store({ table: "erasing" }), clock, notify: () => {} });
+    const store = dynalite.store({ table: "erasing" });
+    const runtime = open(graph, { store, clock, notify: () => {} });
     const paused = await runtime.run("g", { runId: "r", input: { text: "x".repeat(100_000) } });
     await refusal(runtime.delete("r"), "run_not_finished");
     await answer(runtime, paused, true);
-    clock.skip(120_000);
     await runtime.delete("r");
+    clock.skip(120_000);
+    await eventually(async () => expect(await store.logs.last({ runId: "r", kind: "journal" })).toBeUndefined());
     for (const call of [runtime.get, runtime.history, runtime.delete]) await refusal(call("r"), "unknown_run");
     const { Items } = await new DynamoDBClient(dynalite.clientConfig).send(new ScanCommand({ TableName: "erasing" }));
     expect(Items.map(({ pk }) => pk.S)).toEqual([expect.stringContaining("shape/")]);
@@ -155,6 +168,23 @@ describe("erasing", () => {
     await eventually(async () =>
       expect([(await journal()).slots, await store.heads.get("r")]).toEqual([[], undefined]),
     );
+  });
+
+  test("chunks from a node of an erased run stay out of the new run with its id", async () => {
+    const [entered, late, store] = [gate(), gate(), memoryStore()];
+    const talking = line("g", state, { talk: ({ text }, ctx) => ctx.emit(text) });
+    const slow = intercepted(store, (name, [log], call) =>
+      name === "logs.append" && log.kind === "chunks" ? (entered.open() ?? late.opened.then(call)) : call(),
+    );
+    await open(talking, { store: slow, sweepMs: Infinity }).start("g", { runId: "r", input: { text: "old" } });
+    await entered.opened;
+    const runtime = open(talking, { store });
+    await runtime.cancel("r");
+    await runtime.delete("r");
+    late.open();
+    await eventually(async () => expect(await store.logs.last({ runId: "r", kind: "chunks" })).toBeDefined());
+    await runtime.run("g", { runId: "r", input: { text: "new" } });
+    expect((await collect(runtime.stream("r"))).flatMap(({ chunk }) => chunk ?? [])).toEqual(["new"]);
   });
 
   test("retention erases finished runs only", async () => {

@@ -1,5 +1,7 @@
 /** What has really reached the store, kept as plain lists. It shares no code with the engine's fold. */
+
 import type { Store } from "../../shared/engine/ports.ts";
+import { fingerprint } from "../../shared/graph/json.ts";
 import type { Bounds } from "../../shared/graph/spec.ts";
 import type { Entry, Fact } from "../../shared/run/facts.ts";
 import type { Ending, Origin } from "../../shared/run/model.ts";
@@ -68,7 +70,9 @@ export class Ledger {
 
   #begin(runId: string, { origin, limits }: Extract<Fact, { t: "begin" }>): void {
     const from = origin.forkedFrom;
-    const facts = (from && this.latest(from.runId)?.facts) ?? [];
+    // The id may have been erased and used again since the fork read it.
+    const isSource = (life: Life) => fingerprint([life.origin.key, from?.step, {}]) === origin.fingerprint;
+    const facts = (from && this.livesOf(from.runId).find(isSource)?.facts) ?? [];
     const end = facts.findIndex((fact) => fact.t === "done" && fact.step === from?.step);
     this.lives.push(new Life(runId, origin, limits, facts.slice(0, end + 1)));
   }

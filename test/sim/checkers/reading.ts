@@ -54,13 +54,15 @@ export const histories: Checker = (scene) => {
       const isWhole =
         events.every(({ sequence }, index) => sequence === index + 1) && completed === life.all("done").length;
       world.require(isWhole, guarantee, () => `${life.runId} has the events ${events.map(({ sequence }) => sequence)}`);
+      const isFirstLife = scene.ledger.livesOf(life.runId)[0] === life;
       const emitted = new Map<string, number>();
       for (const [index, { number, step, attempt, chunk }] of chunks.entries()) {
         const before = emitted.get(`${step} ${attempt}`) ?? 0;
         emitted.set(`${step} ${attempt}`, before + 1);
         const isOwn = life.all("start", (start) => start.step === step && start.attempt === attempt).length > 0;
         world.require(
-          number === index + 1 && chunk === before && isOwn,
+          // Numbers skip only the chunks that a node of an erased run left under this id.
+          (isFirstLife ? number === index + 1 : number > (chunks[index - 1]?.number ?? 0)) && chunk === before && isOwn,
           guarantee,
           () => `Chunk ${number} of ${life.runId} is out of place`,
         );
