@@ -117,8 +117,8 @@ describe("budgets", () => {
 
   test('with per: "wait", raising one restarts the bounds of the subgraph that it held up', async () => {
     const spend = () => ({ cost: 1 });
-    const child = line("child", state, { a: spend, b: spend, c: spend, d: spend });
-    const rest = { limits: { maxSteps: 3, per: "wait" }, budgets: [{ field: "cost", max: 1, onExceed: "pause" }] };
+    const child = line("child", state, { a: spend, b: spend, c: spend, d: spend, e: spend });
+    const rest = { limits: { maxSteps: 4, per: "wait" }, budgets: [{ field: "cost", max: 1, onExceed: "pause" }] };
     const runtime = open(line("g", state, { child }, rest));
     expect((await answer(runtime, await runtime.run("g"), 10)).status).toBe("completed");
   });
