@@ -7,30 +7,18 @@ import { cancel as addCancel, redrive as addRedrive, checkRedrivable } from "../
 import { describe } from "../run/describe.ts";
 import { Draft } from "../run/draft.ts";
 import { isoTime } from "../run/events.ts";
-import { exists, statusOf } from "../run/status.ts";
+import { type BegunRun, exists, statusOf } from "../run/status.ts";
 import type { Actor, RunView } from "../run/views.ts";
 import { Bell, pollDelay } from "./clock.ts";
 import { begun, type Context, knownId } from "./context.ts";
 import { hashOf, linkIn, linkKey, linkUrl, linkView, newToken, runIdOf } from "./links.ts";
 import type { LinkView, ResumeOptions, SignalOptions } from "./operations.ts";
 import { optionalJson } from "./starting.ts";
-import { adopt, graphFor, write } from "./write.ts";
-
-type Change = (draft: Draft) => Promise<void> | void;
+import { adopt, type Change, graphFor, write } from "./write.ts";
 
 function change(context: Context, runId: string, add: Change): Promise<void>;
-function change<Result>(
-  context: Context,
-  runId: string,
-  add: Change,
-  read: (run: ReturnType<typeof begun>) => Result,
-): Promise<Result>;
-function change(
-  context: Context,
-  runId: string,
-  add: Change,
-  read?: (run: ReturnType<typeof begun>) => unknown,
-): Promise<unknown> {
+function change<Result>(context: Context, runId: string, add: Change, read: (run: BegunRun) => Result): Promise<Result>;
+function change(context: Context, runId: string, add: Change, read?: (run: BegunRun) => unknown): Promise<unknown> {
   return context.sessions.fresh(knownId(runId), async (session) => {
     await write(context, session, (draft) => {
       begun(draft.run);

@@ -13,7 +13,7 @@ import type { Session } from "./session.ts";
 /** A busy dispatcher wins most slots, as it needs no read first. Give up before API Gateway's 30 s. */
 const CONTEST_MS = 20_000;
 
-type Change = (draft: Draft) => Promise<void> | void;
+export type Change = (draft: Draft) => Promise<void> | void;
 
 async function drafted(session: Session, now: number, change: Change): Promise<Draft> {
   const draft = new Draft(session.run, now);
