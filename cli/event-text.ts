@@ -8,6 +8,7 @@ const WAYS: Record<Actor["via"], string> = {
   link: " through a link",
   callback: " through its callback URL",
   trigger: " from a trigger",
+  parent: " by its parent run",
   invoke: " through a direct invoke",
 };
 
@@ -48,6 +49,10 @@ export function sentenceOf(event: RunEvent, time: (at: string) => string = Strin
       return `Sleeping until ${time(event.until)}`;
     case "signal_awaited":
       return `Waiting for the signal ${event.signal}${event.until ? ` until ${time(event.until)}` : ""}`;
+    case "child_started":
+      return `${event.isAwaited ? "Waiting for" : "Started"} the child run ${event.child} of ${event.graph}`;
+    case "slot_awaited":
+      return `Waiting for a slot in the pool ${event.pool}`;
     case "timed_out":
       return "Timed out";
     case "signal_received":

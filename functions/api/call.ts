@@ -2,7 +2,7 @@
 
 import type { Operations } from "../../shared/engine/operations/index.ts";
 import type { Observer } from "../../shared/engine/ports/observer.ts";
-import type { Actor } from "../../shared/run/model/public-types.ts";
+import type { Caller } from "../../shared/run/model/public-types.ts";
 
 export interface Call {
   readonly operations: Operations;
@@ -14,7 +14,7 @@ export interface Call {
   /** Refuses a body over the limit. */
   readonly bytes: () => Promise<Uint8Array<ArrayBuffer>>;
   /** Refuses a caller who may not use the route. */
-  readonly caller: () => Promise<Actor>;
+  readonly caller: () => Promise<Caller>;
   /** Whether the caller is known to have the read right. Under IAM only the gateway knows. */
   readonly mayRead: boolean;
   /** Where the API is, for addresses in answers. */

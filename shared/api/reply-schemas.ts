@@ -46,7 +46,21 @@ export function replySchemas() {
     expiresAt: time.optional(),
     fullUrl,
   });
-  const RunSummary = z.object({ id: text, graph: text, status: z.enum(STATUSES), createdAt: time, updatedAt: time });
+  const RunSummary = z.object({
+    id: text,
+    graph: text,
+    status: z.enum(STATUSES),
+    createdAt: time,
+    updatedAt: time,
+    owner: text.describe("The end user whose run it is.").optional(),
+  });
+  const Listed = RunSummary.extend({
+    fields: z
+      .record(text, z.union([text, z.number()]))
+      .describe("The graph's key and lookup fields.")
+      .optional(),
+    error: error.pick({ code: true, node: true }).optional(),
+  });
   const Event = z.looseObject({ sequence: z.int(), type: text, at: time, fullUrl });
   const Graph = z.object({ id: text, shape: text.describe("The hash of the graph's shape.") });
   const Run = RunSummary.extend({
@@ -62,6 +76,11 @@ export function replySchemas() {
     wakesAt: time.optional(),
     error: error.optional(),
     undoError: error.optional(),
+    parent: text.describe("The run whose child node started this one.").optional(),
+    awaiting: z
+      .array(z.object({ node: text, path: text.optional(), child: text.optional(), pool: text.optional() }))
+      .describe("The first 100 steps that wait for a child run, or for a slot in a pool.")
+      .optional(),
     forkedFrom: z.object({ runId: text, step: z.int() }).optional(),
   });
   const WithheldRun = RunSummary.extend({ withheld: z.literal(true), interrupts: z.array(Interrupt).max(0) }).describe(
@@ -76,7 +95,7 @@ export function replySchemas() {
     Run,
     WithheldRun,
     Written: z.union([Run, WithheldRun]),
-    RunPage: z.object({ runs: z.array(RunSummary), cursor }),
+    RunPage: z.object({ runs: z.array(Listed), cursor }),
     InboxPage: z.object({ items: z.array(Interrupt.extend({ runId: text, graph: text })), cursor }),
     EventPage: z.object({ events: z.array(Event), next: z.int().describe("The next page's `after`.").optional() }),
     State: z.union([
@@ -103,6 +122,7 @@ export function replySchemas() {
       status: z.int(),
       code: z.enum(Object.keys(ERROR_STATUS)),
       detail: text,
+      runId: text.describe("With key_in_use: the run that holds the key.").optional(),
       issues: z.array(z.object({ code: text, path: text, message: text })).optional(),
     }),
   };

@@ -23,6 +23,7 @@ export const ERROR_STATUS = {
   unknown_link: 404,
   not_found: 404,
   run_exists: 409,
+  key_in_use: 409,
   graph_exists: 409,
   unknown_interrupt: 409,
   already_settled: 409,
@@ -62,7 +63,7 @@ export class MilepostError extends Error {
   override readonly name: string = "MilepostError";
   readonly code: ErrorCode;
   readonly issues?: readonly Issue[];
-  /** The run that may be going on although the call failed. Wait for it, and do not start another. */
+  /** The run that holds the key, or that may be going on although the call failed. Do not start another. */
   declare readonly runId?: string;
 
   constructor(code: ErrorCode, message: string, options: ErrorDetails = {}) {

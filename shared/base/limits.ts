@@ -16,6 +16,8 @@ export const LIMITS = {
   chunkBytes: 4 * MB,
   /** All the chunks of one attempt. */
   streamBytes: 16 * MB,
+  keyBytes: 1000,
+  lookupFields: 10,
   keptSignals: 10_000,
   nodeTimeoutMs: 14 * 60_000,
   /** Tries of a step whose host keeps dying. */

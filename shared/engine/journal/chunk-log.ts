@@ -5,7 +5,8 @@ import { checkFormat, FORMAT } from "../../run/fold/formats.ts";
 import type { ChunkEvent } from "../../run/model/public-types.ts";
 import { pause } from "../ports/clock.ts";
 import type { LogId, Slot } from "../ports/store.ts";
-import { type BasicContext, unknownRun } from "./context.ts";
+import type { BasicContext } from "./context.ts";
+import { unknownRun } from "./run-ids.ts";
 import { appendOnce, chunksOf, INLINE_BYTES, journalOf } from "./slots.ts";
 
 /** The rest of a slot is left for the header. */

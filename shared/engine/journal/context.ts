@@ -1,5 +1,3 @@
-import { MilepostError, quote } from "../../base/errors.ts";
-import { RUN_ID_PATTERN, RUN_ID_RULE } from "../../base/limits.ts";
 import type { Run } from "../../run/model/run.ts";
 import { type BegunRun, exists } from "../../run/model/status.ts";
 import type { App } from "../app/define-app.ts";
@@ -12,6 +10,7 @@ import type { Waker } from "../ports/waker.ts";
 import { CoalescedReads } from "./coalesced-reads.ts";
 import { GraphCatalog } from "./graph-catalog.ts";
 import { RunCache } from "./run-cache.ts";
+import { knownId, unknownRun } from "./run-ids.ts";
 
 export interface Basics {
   readonly app: App;
@@ -58,25 +57,9 @@ export function createContext<Options extends Basics>(options: Options): Options
   };
 }
 
-export const unknownRun = (runId: unknown): MilepostError =>
-  new MilepostError("unknown_run", `There is no run ${quote(String(runId))}. Check the id.`);
-
 export function begun(run: Run): BegunRun {
   if (!exists(run)) throw unknownRun(run.id);
   return run;
-}
-
-const isRunId = (runId: unknown): boolean => typeof runId === "string" && RUN_ID_PATTERN.test(runId);
-
-/** An id that no run can have never reaches the store. */
-export function knownId(runId: string): string {
-  if (!isRunId(runId)) throw unknownRun(runId);
-  return runId;
-}
-
-export function newId(runId: string): string {
-  if (!isRunId(runId)) throw new MilepostError("invalid_run_id", `A run id is ${RUN_ID_RULE}.`);
-  return runId;
 }
 
 export const readRun = async <Result>(

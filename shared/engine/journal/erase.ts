@@ -10,11 +10,12 @@ import type { Run } from "../../run/model/run.ts";
 import { clearingTime, statusOf } from "../../run/model/status.ts";
 import { pause } from "../ports/clock.ts";
 import type { CachedRun } from "./cached-run.ts";
-import { begun, type Context, knownId } from "./context.ts";
+import { begun, type Context } from "./context.ts";
 import { trySettle } from "./heads.ts";
 import { linkKey } from "./link-tokens.ts";
 import { handOver } from "./parcels.ts";
 import { salvage } from "./remnants.ts";
+import { knownId } from "./run-ids.ts";
 import { chunksOf, folderOf, isDamage, journalOf } from "./slots.ts";
 import { append } from "./write.ts";
 

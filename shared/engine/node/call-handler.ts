@@ -93,6 +93,7 @@ export function prepareNode(
     let ended = false;
     const known: Omit<NodeContext, "signal"> & { [ABORT]: AbortController } = {
       runId,
+      owner: origin.endUser,
       graph,
       node,
       path,

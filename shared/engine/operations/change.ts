@@ -1,7 +1,8 @@
 import type { RunView } from "../../run/model/public-types.ts";
 import type { BegunRun } from "../../run/model/status.ts";
 import { describe } from "../../run/read/run-view.ts";
-import { begun, type Context, knownId } from "../journal/context.ts";
+import { begun, type Context } from "../journal/context.ts";
+import { knownId } from "../journal/run-ids.ts";
 import { type Command, write } from "../journal/write.ts";
 
 /** Appends what `add` decides to a run that exists. `read` sees the run before anything else changes it. */

@@ -9,10 +9,12 @@ import { checkLimits } from "../../run/commands/start.ts";
 import { snapshotCursor } from "../../run/fold/snapshot.ts";
 import { fieldsAt, pathOf } from "../../run/model/cursors.ts";
 import { toState } from "../../run/model/field-values.ts";
+import { findByOf } from "../../run/model/finding.ts";
 import type { Actor, RunView } from "../../run/model/public-types.ts";
 import { forkTree, type Moment, Replay } from "../../run/read/at-step.ts";
 import { tryAdoption } from "../../run/upgrade/adopt.ts";
-import { begun, type Context, unknownRun } from "../journal/context.ts";
+import { begun, type Context } from "../journal/context.ts";
+import { unknownRun } from "../journal/run-ids.ts";
 import type { ForkOptions, StateAtStep } from "../ports/operations.ts";
 import { checkCount, entriesFrom, seekEvent } from "./events.ts";
 import { badRequest } from "./input.ts";
@@ -56,10 +58,12 @@ export async function fork(context: Context, runId: string, options: ForkOptions
     graph: graph.id,
     submitted: origin.submitted,
     forkedFrom,
+    endUser: origin.endUser,
     fingerprint: printOf([origin.key, options.step, patch ?? {}]),
   };
   const { run } = await createRun(context, options.runId, graph, identity, (entry, newOrigin) => {
-    entry.add({ t: "begin", origin: newOrigin, shape: graph.hash, limits, steps, tree: adoption.tree });
+    const findBy = findByOf(graph);
+    entry.add({ t: "begin", origin: newOrigin, shape: graph.hash, limits, steps, tree: adoption.tree, findBy });
     const input = repairState(entry, graph, entry.run.cursors.get(cursor.id) ?? entry.run.root, patch);
     entry.add({ t: "started", graph: graph.id, shape: graph.hash, input, by, forkedFrom });
   });

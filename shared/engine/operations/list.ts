@@ -5,7 +5,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { isoTime } from "../../base/time.ts";
 import { interruptView } from "../../run/fold/events.ts";
 import { findApprover, inboxKey, yetToVote } from "../../run/model/names.ts";
-import type { InterruptView, RunStatus, RunSummary } from "../../run/model/public-types.ts";
+import type { InterruptView, RunSummary } from "../../run/model/public-types.ts";
 import type { Interrupted, Run } from "../../run/model/run.ts";
 import { exists } from "../../run/model/status.ts";
 import { viewIndexOf } from "../../run/read/view-index.ts";
@@ -13,13 +13,13 @@ import { currentAddress } from "../../run/upgrade/deployed-approvers.ts";
 import { successorOf } from "../journal/adoption.ts";
 import type { Context } from "../journal/context.ts";
 import { observeFault } from "../ports/observer.ts";
-import type { InboxItem, PageOptions } from "../ports/operations.ts";
+import type { InboxItem, ListOptions, PageOptions } from "../ports/operations.ts";
 
 const PAGE_SIZE = 100;
 
 export async function list(
   { store }: Context,
-  { status, limit = PAGE_SIZE, ...query }: PageOptions & { readonly status?: RunStatus },
+  { status, limit = PAGE_SIZE, ...query }: ListOptions,
 ): Promise<{ runs: RunSummary[]; cursor?: string }> {
   const { items, cursor } = await store.heads.list({ ...query, limit, statuses: status && [status] });
   const runs = items.map(({ runId: id, graph, status, createdAt, updatedAt }) => ({

@@ -7,8 +7,9 @@ import type { PendingEntry } from "../../run/fold/pending-entry.ts";
 import type { Actor, RunView } from "../../run/model/public-types.ts";
 import type { Origin } from "../../run/model/run.ts";
 import { describe } from "../../run/read/run-view.ts";
-import { begun, type Context, knownId, newId } from "../journal/context.ts";
+import { begun, type Context } from "../journal/context.ts";
 import { finishErasing } from "../journal/erase.ts";
+import { knownId, newId } from "../journal/run-ids.ts";
 import { write } from "../journal/write.ts";
 import type { StartOptions } from "../ports/operations.ts";
 
@@ -21,7 +22,8 @@ export function createRun(
   add: (entry: PendingEntry, origin: Origin) => void,
 ): Promise<{ run: RunView; created: boolean }> {
   const { clock, cache, catalog } = context;
-  return cache.alone(runId === undefined ? clock.randomId() : newId(runId), async (cached) => {
+  const chooser = identity.forkedFrom ? undefined : identity.endUser;
+  return cache.alone(runId === undefined ? clock.randomId() : newId(runId, chooser), async (cached) => {
     if (runId !== undefined) await cached.refresh();
     if (cached.run.erasingUntil !== undefined) await finishErasing(context, cached);
     const created = await write(context, cached, async (entry) => {
@@ -56,7 +58,7 @@ export async function start(
   const { graph, submitted } = await context.catalog.named(id);
   const input = take(options.input === undefined ? {} : options.input, "input");
   const limits = toJson(options.limits ?? {}, "limits", "invalid_limits");
-  const identity = { graph: id, submitted, fingerprint: printOf([id, input]) };
+  const identity = { graph: id, submitted, endUser: by.endUser, fingerprint: printOf([id, input]) };
   return createRun(context, options.runId, graph, identity, (entry, origin) =>
     begin(entry, graph, origin, { input, limits, by }),
   );

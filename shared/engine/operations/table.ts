@@ -2,7 +2,6 @@
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
 import { specJsonSchema } from "../../graph/compile/spec-schema.ts";
-import { STATUSES } from "../../run/model/public-types.ts";
 import { sendCallback, viewCallback } from "./callbacks.ts";
 import { cancel, erase } from "./cancel.ts";
 import { operation } from "./definition.ts";
@@ -13,6 +12,7 @@ import { listGraphs, shapeByHash, shapeOfGraph, submitGraph } from "./graphs.ts"
 import { limitsType, objectType, pageTypes, patchType, pathType, runIdType, textType } from "./input.ts";
 import { answerLink, createLink, viewLink } from "./links.ts";
 import { inbox, list } from "./list.ts";
+import { listTypes } from "./list-options.ts";
 import { redrive } from "./redrive.ts";
 import { resume } from "./resume.ts";
 import { signal } from "./signal.ts";
@@ -36,7 +36,7 @@ export const OPERATIONS = {
   list: operation("GET /runs", "read", list, {
     summary: "List runs, newest first.",
     replies: { 200: "RunPage" },
-    input: () => ({ ...pageTypes(), status: z.enum(STATUSES).optional() }),
+    input: listTypes,
   }),
   get: operation("GET /runs/{id}", "read", getRun, { summary: "Read a run.", replies: { 200: "Run" } }),
   events: operation("GET /runs/{id}/events", "read", eventPage, {

@@ -2,7 +2,8 @@ import { isPassing } from "../../base/errors.ts";
 import type { RunView } from "../../run/model/public-types.ts";
 import { exists, statusOf } from "../../run/model/status.ts";
 import { describe } from "../../run/read/run-view.ts";
-import { begun, type Context, knownId, readRun } from "../journal/context.ts";
+import { begun, type Context, readRun } from "../journal/context.ts";
+import { knownId } from "../journal/run-ids.ts";
 import { pollDelay, Wakeup } from "../ports/clock.ts";
 
 /** How long the store may be out of reach before a caller who waits is told. The run goes on either way. */

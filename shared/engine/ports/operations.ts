@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { RunError } from "../../graph/model/handler.ts";
 import type { Bounds } from "../../graph/model/spec.ts";
-import type { InterruptView } from "../../run/model/public-types.ts";
+import type { InterruptView, RunStatus } from "../../run/model/public-types.ts";
 import type { DeployWarning } from "../../run/upgrade/warnings.ts";
 
 export interface StartOptions {
@@ -44,6 +44,17 @@ export interface PageOptions {
   readonly cursor?: string;
   /** 1 to 1,000. @default 100 */
   readonly limit?: number;
+}
+
+export interface ListOptions extends PageOptions {
+  /** Orders the list by when each run got this status. */
+  readonly status?: RunStatus;
+  /** With `status`: only runs that got it at this ISO 8601 time or later. */
+  readonly since?: string;
+  /** A run's id, or the value of its `key` or of a `lookup` field, in any case. */
+  readonly find?: string;
+  /** The name of an end user. */
+  readonly owner?: string;
 }
 
 export interface InboxItem extends InterruptView {

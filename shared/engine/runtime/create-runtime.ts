@@ -4,7 +4,7 @@ import type { Graph } from "../../graph/model/graph.ts";
 import type { IdOf, InputOf, StateOf } from "../../graph/model/infer.ts";
 import type { Actor, ChunkEvent, RunEvent, RunView } from "../../run/model/public-types.ts";
 import { type App, defineApp } from "../app/define-app.ts";
-import { newId } from "../journal/context.ts";
+import { newId } from "../journal/run-ids.ts";
 import type { CallArgs } from "../operations/definition.ts";
 import { type Operations, type Performed, perform } from "../operations/index.ts";
 import { givesRun, OPERATION_NAMES, OPERATIONS, type OperationName } from "../operations/table.ts";

@@ -144,9 +144,15 @@ export function defineGraph<
   Schema extends StateSchema,
   Nodes extends NodesFor<Schema>,
   Input extends keyof Schema = keyof Schema,
+  Claimed extends keyof Schema = never,
 >(
   id: Id,
-  definition: GraphDefinition<Schema, Nodes, Input>,
-): Graph<{ id: Id; state: StateFrom<Schema>; input: InputFrom<Pick<Schema, Input>>; patch: PatchFrom<Schema> }> {
+  definition: GraphDefinition<Schema, Nodes, Input, Claimed>,
+): Graph<{
+  id: Id;
+  state: StateFrom<Schema>;
+  input: InputFrom<Pick<Schema, Input>> & Partial<InputFrom<Pick<Schema, Claimed>>>;
+  patch: PatchFrom<Schema>;
+}> {
   return compileDefinition(id, definition) as Graph<never>;
 }

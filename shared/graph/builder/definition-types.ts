@@ -1,7 +1,7 @@
 import type { Runnable, TargetOf } from "../kinds/kind.ts";
 import type { Graph } from "../model/graph.ts";
 import type { Interrupt, LooseState, Reset } from "../model/handler.ts";
-import type { BudgetSpec, GraphLimits, MigrationSpec } from "../model/spec.ts";
+import type { BudgetSpec, EndUsersSpec, GraphLimits, MigrationSpec } from "../model/spec.ts";
 import type { RouteDefinition } from "./route.ts";
 import type { PatchFrom, StateFrom, SumKey } from "./state-fields.ts";
 
@@ -53,7 +53,12 @@ export interface MigrationDefinition extends Omit<MigrationSpec, "ref"> {
   readonly state?: (state: LooseState) => Readonly<Record<string, unknown>>;
 }
 
-export interface GraphDefinition<Schema, Nodes, Input extends keyof Schema = keyof Schema> {
+export interface GraphDefinition<
+  Schema,
+  Nodes,
+  Input extends keyof Schema = keyof Schema,
+  Claimed extends keyof Schema = never,
+> {
   /** Zod types, `append(type)` and `sum()`, by field. */
   readonly state: Schema;
   readonly nodes: Nodes & NoInfer<Checked<Schema, Nodes>>;
@@ -69,6 +74,12 @@ export interface GraphDefinition<Schema, Nodes, Input extends keyof Schema = key
    * @default any, unless the graph has an `input` list, an approval or a budget at any depth: then none
    */
   readonly editable?: readonly NoInfer<keyof Schema>[];
+  /** A field that the input sets and nothing changes. The graph has at most one unfinished run for each value. */
+  readonly key?: NoInfer<keyof Schema>;
+  /** The fields by whose present value a run can be found. */
+  readonly lookup?: readonly NoInfer<keyof Schema>[];
+  /** Lets end users start this graph. It needs an `input` list. */
+  readonly endUsers?: EndUsersSpec<NoInfer<keyof Schema>, Claimed>;
   readonly limits?: GraphLimits;
   readonly budgets?: readonly (BudgetSpec & { readonly field: NoInfer<SumKey<Schema>> })[];
   /** The first node of the undo path after a failure. */

@@ -91,6 +91,10 @@ const USES = {
   ],
   list: ["a list field", (f) => f.reducer !== "sum" && typed(f, "list")],
   time: ["a number or string field", (f) => f.reducer !== "append" && typed(f, "integer", "number", "string", "atom")],
+  label: [
+    "a replace field that holds a string or a number",
+    (f) => f.reducer === "replace" && typed(f, "string", "atom", "integer", "number"),
+  ],
   total: ["a sum field", (f) => f.reducer === "sum"],
 } as const satisfies Record<string, Use>;
 

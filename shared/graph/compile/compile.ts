@@ -8,6 +8,8 @@ import type { Field, Graph, Registry, Typings } from "../model/graph.ts";
 import { isRequired } from "../model/patch.ts";
 import type { GraphSpec } from "../model/spec.ts";
 import { assemble } from "./assemble.ts";
+import { checkEndUsers } from "./check-end-users.ts";
+import { checkFinding } from "./check-finding.ts";
 import { checkMigrations } from "./check-migrations.ts";
 import { checkOutcomes } from "./check-outcomes.ts";
 import { checkTopology } from "./check-topology.ts";
@@ -43,7 +45,7 @@ function checkWriters(context: CompileContext): void {
     for (const [key, path] of itemsOf(spec[list], list)) checkFieldUse(context, key, path, "shown");
   }
   if (!spec.input) return;
-  const listed = new Set(spec.input);
+  const listed = new Set([...spec.input, ...Object.keys(spec.endUsers?.claims ?? {})]);
   for (const [key, field] of fields) {
     if (!field || !isRequired(field) || listed.has(key)) continue;
     issues.add(
@@ -81,6 +83,8 @@ export function compileParsed(spec: PartialSpec, registry: Registry, issues: Iss
   checkTopology(context);
   checkWriters(context);
   checkBudgets(context);
+  checkFinding(context);
+  checkEndUsers(context);
   checkMigrations(context);
   if (issues.found) throw issues.refusal(spec.id);
   // `$schema` is for editors, and must not move the hash.

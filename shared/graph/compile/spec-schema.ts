@@ -7,6 +7,8 @@ import { idType, nameType, positiveType, refType, schemaType } from "../kinds/pa
 import {
   type BudgetSpec,
   type EdgeSpec,
+  END_USER_ACTS,
+  type EndUsersSpec,
   FIELD_TYPES,
   type FieldSpec,
   type GraphLimits,
@@ -61,6 +63,12 @@ function build(): z.ZodType<GraphSpec> {
     dropSignals: z.array(id).optional(),
     ref: ref.optional(),
   });
+  const endUsers = objectOf<EndUsersSpec>({
+    read: z.array(name).optional().describe("The fields that the run's owner sees."),
+    signals: z.array(id).optional().describe("The signals that they may send."),
+    may: z.array(z.enum(END_USER_ACTS)).optional(),
+    claims: z.record(name, name).optional().describe("By field, the claim of their token that sets it."),
+  });
   return objectOf<GraphSpec & { $schema?: string }>({
     $schema: z.string().optional(),
     id,
@@ -69,6 +77,9 @@ function build(): z.ZodType<GraphSpec> {
     edges: z.array(edge).describe('One edge from "start", and one from each node but a fail node. "end" finishes.'),
     input: z.array(name).optional().describe("The fields that a start may set."),
     editable: z.array(name).optional().describe("The fields that the patch of a resume may set."),
+    key: name.optional().describe("A field for each value of which at most one run is unfinished."),
+    lookup: z.array(name).max(LIMITS.lookupFields).optional().describe("The fields by which a run can be found."),
+    endUsers: endUsers.optional(),
     limits: limits.optional(),
     budgets: z.array(budget).optional(),
     onFailure: name.optional(),

@@ -106,6 +106,7 @@ export function compileSubmitted(input: unknown, allowed: Allowed | undefined): 
   }
   if (limits.per === "wait") refuse(issues, "limits.per", "restart its bounds. Remove this.");
   if (spec.migrations) refuse(issues, "migrations", "have migrations: its runs stay on the spec that they began with.");
+  if (spec.endUsers) refuse(issues, "endUsers", "be opened to end users. Remove this.");
   restrictSchemas(spec, issues);
   for (const [node, path] of nodesOf(spec)) restrictNode(node, path, issues);
   const { handlers, routers, subgraphs } = allowed ?? {};

@@ -19,6 +19,8 @@ export interface RunError {
 
 export interface NodeContext<Item = unknown, Answer = unknown> {
   readonly runId: string;
+  /** The name of the end user whose run it is. */
+  readonly owner?: string;
   readonly graph: string;
   readonly node: string;
   /** The subgraph or branch that the node is in, such as `each[3]`. A signal for this branch carries it. */

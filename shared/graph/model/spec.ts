@@ -83,6 +83,19 @@ export interface MigrationSpec {
   readonly ref?: string;
 }
 
+export const END_USER_ACTS = ["answer", "cancel", "delete"] as const;
+
+/** What the end user who owns a run may see and do. All else is closed to them. */
+export interface EndUsersSpec<Field = string, Claimed extends PropertyKey = string> {
+  /** The fields that they see. */
+  readonly read?: readonly Field[];
+  readonly signals?: readonly string[];
+  /** "answer" covers plain interrupts, and never an approval or a budget. */
+  readonly may?: readonly (typeof END_USER_ACTS)[number][];
+  /** By field, the claim of their token that sets it at the start. A backend gives these fields in the input. */
+  readonly claims?: { readonly [Key in Claimed]: string };
+}
+
 export interface GraphSpec {
   readonly id: string;
   readonly schema: readonly FieldSpec[];
@@ -98,6 +111,12 @@ export interface GraphSpec {
    * @default any, unless the graph has an `input` list, an approval or a budget at any depth: then none
    */
   readonly editable?: readonly string[];
+  /** A field that the input sets and nothing changes. The graph has at most one unfinished run for each value. */
+  readonly key?: string;
+  /** The fields by whose present value a run can be found. */
+  readonly lookup?: readonly string[];
+  /** Lets end users start this graph. It needs an `input` list. */
+  readonly endUsers?: EndUsersSpec;
   readonly limits?: GraphLimits;
   readonly budgets?: readonly BudgetSpec[];
   /** The first node of the undo path after a failure. Only on a top-level graph. */

@@ -26,7 +26,9 @@ export function guardedFields(spec: GraphSpec, inside: Iterable<Guarded>): Guard
 }
 
 export const startFieldsOf = (spec: GraphSpec, guarded: Guarded): readonly string[] =>
-  spec.input ?? spec.schema.map(({ key }) => key).filter((key) => !guarded.has(key));
+  spec.input
+    ? [...new Set([...spec.input, ...Object.keys(spec.endUsers?.claims ?? {})])]
+    : spec.schema.map(({ key }) => key).filter((key) => !guarded.has(key));
 
 /** The fields that a start may set. */
 export function startFields({ root, graphs }: Shape): readonly string[] {

@@ -9,6 +9,7 @@ import { checkApplied } from "../decide/size-limits.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
 import { rootSnapshot } from "../fold/snapshot.ts";
 import { valueAt } from "../model/cursors.ts";
+import { findByOf } from "../model/finding.ts";
 import { laneOf } from "../model/graph-position.ts";
 import type { Actor } from "../model/public-types.ts";
 import type { Origin } from "../model/run.ts";
@@ -38,7 +39,8 @@ export function begin(
 ): void {
   const input = inputDelta(graph, request.input);
   const limits = checkLimits(graph, request.limits);
-  entry.add({ t: "begin", origin, shape: graph.hash, limits, steps: 0, tree: rootSnapshot(laneOf(graph)) });
+  const tree = rootSnapshot(laneOf(graph));
+  entry.add({ t: "begin", origin, shape: graph.hash, limits, steps: 0, tree, findBy: findByOf(graph) });
   entry.add({ t: "started", graph: graph.id, shape: graph.hash, input, by: request.by });
   const { root } = entry.run;
   const missing = [...graph.fields.values()].filter(

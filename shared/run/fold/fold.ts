@@ -2,9 +2,10 @@ import { applyDelta } from "../model/branch-state.ts";
 import { reviveCallbacks } from "../model/callbacks.ts";
 import { ARRIVAL, activityOf, cursorAt, NO_HANDOVER, reclassify, restartedVisits } from "../model/cursors.ts";
 import type { Entry, Fact, RunFact } from "../model/facts.ts";
+import { noteFound } from "../model/finding.ts";
 import { moveSignals, rewriteSignal } from "../model/kept-signals.ts";
 import { RevertLog } from "../model/revert-log.ts";
-import type { Run } from "../model/run.ts";
+import type { Run, Tree } from "../model/run.ts";
 import { isLeft, nextWork, statusOf } from "../model/status.ts";
 import { collapse, foldCursor, rejoinRace } from "./cursor-facts.ts";
 import { eventOf } from "./events.ts";
@@ -38,8 +39,8 @@ function foldRun(log: RevertLog, run: Run, fact: RunFact, at: number): void {
   const { root } = run;
   switch (fact.t) {
     case "begin": {
-      const { origin, shape, limits, steps, tree } = fact;
-      log.assign(run, { origin, shape, limits, steps, ...restoreTree(tree) });
+      const { origin, shape, limits, steps, tree, findBy } = fact;
+      log.assign(run, { origin, shape, limits, steps, findBy, ...restoreTree(tree) });
       break;
     }
     case "started":
@@ -96,7 +97,8 @@ function foldRun(log: RevertLog, run: Run, fact: RunFact, at: number): void {
     case "adopt":
       for (const [key, value] of fact.values ?? []) rewriteSignal(log, run, key, value);
       moveSignals(log, run, fact.signals ?? []);
-      log.assign(run, { shape: fact.to, blocked: undefined, ...(fact.tree && restoreTree(fact.tree)) });
+      log.assign(run, { shape: fact.to, findBy: fact.findBy, blocked: undefined });
+      if (fact.tree) log.assign<Tree>(run, restoreTree(fact.tree));
       break;
     case "block":
       log.assign(run, { blocked: fact.error, owner: undefined });
@@ -148,7 +150,10 @@ export function sealEntry(run: Run, { at, facts }: Entry): void {
   const events = facts.reduce((count, fact) => count + (eventOf(fact) ? 1 : 0), 0);
   run.events += events;
   if (events > 0) run.updatedAt = at;
-  if (run.interruptCount !== run.announced && statusOf(run) === "paused") {
+  const status = statusOf(run);
+  if (run.origin && status !== run.since?.status) run.since = { status, at: run.updatedAt };
+  if (run.findBy || run.found) noteFound(run);
+  if (run.interruptCount !== run.announced && status === "paused") {
     run.announced = run.interruptCount;
     run.ledgers.milestones.set(run.seq, { status: "paused", at });
   }

@@ -86,6 +86,7 @@ function factFrom1(fact: Fact): Fact {
   if ((fact.t as string) === "mail") return { ...fact, t: "signal", anyBranch: true } as Fact;
   switch (fact.t) {
     case "begin":
+      return { ...fact, origin: { ...fact.origin, isFormat1: true }, tree: treeFrom1(fact.tree) };
     case "adopt":
       return fact.tree ? { ...fact, tree: treeFrom1(fact.tree) } : fact;
     case "wait":
@@ -119,7 +120,9 @@ export function upgradeSnapshot(format: number, snapshot: RunSnapshot): RunSnaps
   const { askRecords: interrupts, mailboxes: queues, mail } = ledgers;
   // A kept signal was its bare value, and when it came is not known.
   const signals = mail.map(([key, value]) => [key, { value, at: 0, anyBranch: true }] as const);
-  return { ...snapshot, interruptCount, signalBytes, tree, ledgers: { ...ledgers, interrupts, queues, signals } };
+  const origin = snapshot.origin && { ...snapshot.origin, isFormat1: true as const };
+  const renamed = { ...ledgers, interrupts, queues, signals };
+  return { ...snapshot, origin, interruptCount, signalBytes, tree, ledgers: renamed };
 }
 
 export function upgradeEntry(format: number, stored: Entry): Entry {

@@ -9,7 +9,7 @@ import type { Delta } from "../../graph/model/patch.ts";
 import type { Bounds } from "../../graph/model/spec.ts";
 import type { SignalMove } from "./kept-signals.ts";
 import type { Actor } from "./public-types.ts";
-import type { Ending, Link, Origin, Owner, Question, Split, Undo, Wait } from "./run.ts";
+import type { Ending, FindBy, Link, Origin, Owner, Question, Split, Undo, Wait } from "./run.ts";
 import type { CursorSnapshot } from "./snapshot-types.ts";
 
 interface AtNode {
@@ -98,7 +98,7 @@ export type WaitFact =
   | { t: "unnotified"; id: string; reminder: number; nextAt: number; message: string };
 
 export type RunFact =
-  | { t: "begin"; origin: Origin; shape: string; limits: Bounds; steps: number; tree: CursorSnapshot }
+  | { t: "begin"; origin: Origin; shape: string; limits: Bounds; steps: number; tree: CursorSnapshot; findBy?: FindBy }
   /** Follows `begin`, whose tree holds the defaults. */
   | { t: "started"; graph: string; shape: string; input: Delta; by: Actor; forkedFrom?: Origin["forkedFrom"] }
   | { t: "secret"; secret: string }
@@ -121,6 +121,7 @@ export type RunFact =
       from: string;
       to: string;
       migrated: boolean;
+      findBy?: FindBy;
       tree?: CursorSnapshot;
       signals?: readonly SignalMove[];
     }

@@ -11,7 +11,14 @@ export const isFinished = (status: RunStatus): boolean =>
 /** Who did something, as vouched for by an authorizer or a link, and by which way. */
 export interface Actor {
   readonly id?: string;
-  readonly via: "library" | "api" | "link" | "callback" | "trigger" | "invoke";
+  readonly via: "library" | "api" | "link" | "callback" | "trigger" | "invoke" | "parent";
+  /** The end user who acted, or for whom `id` did. */
+  readonly endUser?: string;
+}
+
+/** An actor as the front door knows them. An end user's `claims` are never stored. */
+export interface Caller extends Actor {
+  readonly claims?: Readonly<Record<string, unknown>>;
 }
 
 export interface InterruptView {
@@ -34,15 +41,28 @@ export interface InterruptView {
   readonly expiresAt?: string;
 }
 
+/** A step that waits for the `child` run with this id, or for a slot in the `pool` of this name. */
+export interface AwaitedView {
+  readonly node: string;
+  readonly path?: string;
+  readonly child?: string;
+  readonly pool?: string;
+}
+
 export interface RunSummary {
   readonly id: string;
   readonly graph: string;
   readonly status: RunStatus;
   readonly createdAt: string;
   readonly updatedAt: string;
+  /** The end user whose run it is. */
+  readonly owner?: string;
+  /** In a list: the graph's `key` and `lookup` fields. */
+  readonly fields?: Readonly<Record<string, string | number>>;
+  readonly error?: Pick<RunError, "code" | "node">;
 }
 
-export interface RunView<State = JsonObject> extends RunSummary {
+export interface RunView<State = JsonObject> extends Omit<RunSummary, "fields"> {
   /** The hash of the graph that the run is on. */
   readonly shape: string;
   readonly next: readonly string[];
@@ -52,11 +72,15 @@ export interface RunView<State = JsonObject> extends RunSummary {
   readonly interrupts: readonly InterruptView[];
   /** The names of the signals that the run waits for. */
   readonly signals?: readonly string[];
+  /** The first 100 steps that wait for a child run, or for a slot in a pool. */
+  readonly awaiting?: readonly AwaitedView[];
   /** The earliest timer. */
   readonly wakesAt?: string;
   readonly error?: RunError;
   /** Why the undo path did not reach its end. */
   readonly undoError?: RunError;
+  /** The id of the run whose `child` node started this one. */
+  readonly parent?: string;
   readonly forkedFrom?: { readonly runId: string; readonly step: number };
 }
 
@@ -79,6 +103,10 @@ export type EventBody =
       by: Actor;
       forkedFrom?: RunView["forkedFrom"];
     }
+  /** With `isAwaited`, the node sleeps until that run has ended. */
+  | ({ type: "child_started"; child: string; graph: string; isAwaited?: true } & At)
+  /** The step's next `node_started` says that it has got its slot. */
+  | ({ type: "slot_awaited"; pool: string } & At)
   | ({ type: "node_started" } & Attempt)
   /** A node with `need` also has the `winners`, and the attempts that it has cut off. */
   | ({

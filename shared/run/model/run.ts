@@ -10,7 +10,7 @@ import type { Delta } from "../../graph/model/patch.ts";
 import type { Bounds } from "../../graph/model/spec.ts";
 import type { Buckets } from "./buckets.ts";
 import type { FieldValues } from "./field-values.ts";
-import type { Actor, RunView } from "./public-types.ts";
+import type { Actor, RunStatus, RunView } from "./public-types.ts";
 
 /** What a node asks with `interrupt`. */
 export interface Question {
@@ -208,6 +208,22 @@ export interface Origin {
   readonly createdAt: number;
   readonly submitted?: true;
   readonly forkedFrom?: RunView["forkedFrom"];
+  /** Whom callers and nodes see as the run's `owner`. */
+  readonly endUser?: string;
+  /** The run began in format 1. */
+  readonly isFormat1?: true;
+}
+
+/** The names of the fields by which a run can be found. */
+export interface FindBy {
+  readonly key?: string;
+  readonly lookup?: readonly string[];
+}
+
+/** The values of those fields, and the last entry that changed any. */
+export interface Found {
+  readonly fields: Readonly<Record<string, string | number>>;
+  readonly seq: number;
 }
 
 export interface Owner {
@@ -244,6 +260,10 @@ export interface RunData {
   updatedAt: number;
   /** Absent until the run has begun. */
   origin: Origin | undefined;
+  /** Its status at the last entry, and when it got that. */
+  since: { readonly status: RunStatus; readonly at: number } | undefined;
+  findBy: FindBy | undefined;
+  found: Found | undefined;
   /** The name of whoever gave the input. A fork has none, since its state is another run's. */
   starter: string | undefined;
   /** Signs the run's callback URLs, so nothing that a caller can read may hold it. */

@@ -22,6 +22,7 @@ export function describe(run: BegunRun): RunView {
     wakesAt: timer < Infinity ? isoTime(timer) : undefined,
     error: run.ended?.error ?? run.blocked,
     undoError: run.ended?.undoError,
+    owner: run.origin.endUser,
     forkedFrom: run.origin.forkedFrom,
     shape: run.shape,
     createdAt: isoTime(run.origin.createdAt),

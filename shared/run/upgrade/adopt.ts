@@ -7,6 +7,7 @@ import { countVotes } from "../decide/quorum.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
 import { snapshotCursor } from "../fold/snapshot.ts";
 import { inOrder } from "../model/cursors.ts";
+import { findByOf } from "../model/finding.ts";
 import { fullQueues, type SignalMove } from "../model/kept-signals.ts";
 import type { Run } from "../model/run.ts";
 import type { CursorSnapshot } from "../model/snapshot-types.ts";
@@ -67,7 +68,8 @@ export function adoptGraph(
     const signals = result.signals.length > 0 ? result.signals : undefined;
     const migrated = run.ledgers.signals.size > 0 ? migrateKept(run, graph, result.signals, past) : [];
     const values = migrated.length > 0 ? migrated : undefined;
-    entry.add({ t: "adopt", from: run.shape, to: graph.hash, migrated: result.migrated, tree, signals, values });
+    const move = { from: run.shape, to: graph.hash, migrated: result.migrated, findBy: findByOf(graph) };
+    entry.add({ t: "adopt", ...move, tree, signals, values });
     readdress(entry, { graph, past }, run.openInterrupts.values(), notifies);
     for (const cursor of inOrder(run.openInterrupts.values())) countVotes(entry, graph, cursor);
     deliverKept(entry, graph);
