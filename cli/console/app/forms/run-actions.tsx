@@ -3,25 +3,16 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { JsonSchema } from "../../../../shared/base/json.ts";
 import { randomId } from "../../../../shared/client/request.ts";
-import type { RedriveOptions } from "../../../../shared/engine/ports/operations.ts";
 import type { Shape } from "../../../../shared/graph/model/graph.ts";
-import type { Bounds } from "../../../../shared/graph/model/spec.ts";
 import { withNodesInside } from "../../../../shared/graph/model/transitions.ts";
-import type { RunView } from "../../../../shared/run/model/public-types.ts";
 import { api } from "../api.ts";
 import { fieldOf, readField, schemaOf } from "../model/fields.ts";
 import { go } from "../route.ts";
-import { Field, LIMITS, PATCH, Value } from "./field.tsx";
+import type { ActionProps } from "./action.ts";
+import { Field, Value } from "./field.tsx";
+import { Fork } from "./fork.tsx";
 import { Form, textIn } from "./form.tsx";
-
-export interface ActionProps {
-  readonly run: RunView;
-  readonly shape: Shape;
-  /** The selected step. */
-  readonly step: number;
-  readonly isUndoing: boolean;
-  onDone(): void;
-}
+import { RepairFields, repairIn } from "./repair.tsx";
 
 interface Taken {
   readonly schema: JsonSchema;
@@ -114,22 +105,6 @@ function Cancel({ run, shape, isUndoing, onDone }: ActionProps): JSX.Element {
   );
 }
 
-const RepairFields = (): JSX.Element => (
-  <>
-    <Field field={PATCH} />
-    <details>
-      <summary>Other limits than the run has</summary>
-      <Field field={LIMITS} />
-    </details>
-  </>
-);
-
-const repairIn = (data: FormData): RedriveOptions & { wait: false } => ({
-  patch: readField(PATCH, data),
-  limits: readField(LIMITS, data) as Bounds | undefined,
-  wait: false,
-});
-
 function Redrive({ run, onDone }: ActionProps): JSX.Element {
   return (
     <Form submit="Redrive run" onSubmit={(data) => api.redrive(run.id, repairIn(data)).then(onDone)}>
@@ -137,32 +112,6 @@ function Redrive({ run, onDone }: ActionProps): JSX.Element {
         The {run.undoError ? "undo path" : "run"} goes on from where it failed, with the code as it is now. Finished
         steps do not run again.
       </p>
-      <RepairFields />
-    </Form>
-  );
-}
-
-function Fork({ run, step }: ActionProps): JSX.Element {
-  const [runId] = useState(randomId);
-  const [first] = useState(step);
-  async function fork(data: FormData): Promise<void> {
-    await api.fork(run.id, { runId, step: Number(data.get("step")), ...repairIn(data) });
-    go(`runs/${runId}`);
-  }
-  return (
-    <Form submit="Fork run" onSubmit={fork}>
-      <p>A new run goes on from this one's state. The nodes that follow run again, with their side effects.</p>
-      <label class="field">
-        <span class="label">After step</span>
-        <input
-          name="step"
-          type="number"
-          required
-          min={run.forkedFrom?.step ?? 0}
-          max={run.steps}
-          defaultValue={first}
-        />
-      </label>
       <RepairFields />
     </Form>
   );
