@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { ORIGIN_RULE, originIn } from "../shared/base/origin.ts";
 
 export const DEV_PORT = 4780;
 export const LOCAL_URL: string = `http://127.0.0.1:${DEV_PORT}`;
@@ -10,6 +11,12 @@ export const wholeNumber =
     const range = most === Number.MAX_SAFE_INTEGER ? `${least} or more` : `from ${least} to ${most}`;
     throw new InvalidArgumentError(`Give a whole number, ${range}.`);
   };
+
+export function addOrigin(text: string, earlier: readonly string[] = []): string[] {
+  const origin = originIn(text);
+  if (origin) return [...earlier, origin];
+  throw new InvalidArgumentError(ORIGIN_RULE);
+}
 
 export const portOption = (port: number): Option =>
   new Option("--port <port>", "the port on 127.0.0.1; 0 picks a free one")

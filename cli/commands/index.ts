@@ -1,7 +1,16 @@
 /** Every command's words and help. Its code is loaded only when it runs. */
 import { Option } from "commander";
 import { STATUSES } from "../../shared/run/model/public-types.ts";
-import { DEV_PORT, detachFlag, patchOption, portOption, textOption, valueOption, wholeNumber } from "../options.ts";
+import {
+  addOrigin,
+  DEV_PORT,
+  detachFlag,
+  patchOption,
+  portOption,
+  textOption,
+  valueOption,
+  wholeNumber,
+} from "../options.ts";
 
 type Action = (...args: never[]) => Promise<void>;
 
@@ -47,8 +56,9 @@ export const COMMANDS: Readonly<Record<string, readonly Entry[]>> = {
         portOption(DEV_PORT).env("PORT"),
         option("--data <dir>", "where runs are kept").default(".milepost"),
         option("--dynamodb <url>", "a DynamoDB endpoint to use in place of the embedded one"),
+        option("--origin <url>", "let this origin's web pages call the API; repeat it for more").argParser(addOrigin),
       ],
-      examples: ["dev app.ts", "dev app.ts --port 0 --data scratch"],
+      examples: ["dev app.ts", "dev app.ts --port 0 --data scratch", "dev app.ts --origin http://localhost:5173"],
       server: false,
       json: false,
       load: async () => (await serve()).dev,

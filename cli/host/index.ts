@@ -25,6 +25,8 @@ export interface DevOptions {
   readonly data?: string;
   /** An endpoint to use in place of the embedded DynamoDB. */
   readonly dynamodb?: string;
+  /** The origins whose pages may call the API, as a browser sends them. */
+  readonly origin?: readonly string[];
 }
 
 /** Returns what stops it. */
@@ -50,7 +52,8 @@ function reloadOnSave(watch: AppWatch, engine: HostEngine, path: string, url: st
 }
 
 /** Resolves once it has printed `listening on`. `close` gives nodes in flight a moment to finish. */
-export async function serveDev({ app, port, data = ".milepost", dynamodb }: DevOptions): Promise<Listener> {
+export async function serveDev(options: DevOptions): Promise<Listener> {
+  const { app, port, data = ".milepost", dynamodb, origin: origins = [] } = options;
   const opened: (() => unknown)[] = [];
   let closing: Promise<void> | undefined;
   async function closeAll(): Promise<void> {
@@ -70,7 +73,7 @@ export async function serveDev({ app, port, data = ".milepost", dynamodb }: DevO
     const folder = await holdDataFolder(data);
     // Routers and inline nodes run in this thread, and what they leave behind must not end the host.
     opened.push(folder.release, outliveOutput(), catchUncaught({ onStray: reportStray }));
-    const listener = await listen(port, async (request) => (await serving).fetch(request));
+    const listener = await listen(port, async (request) => (await serving).fetch(request), origins);
     opened.push(listener.close);
     const watch = await watchApp(app, join(folder.path, "milepost-bundles"));
     opened.push(watch.close);

@@ -16,6 +16,8 @@ export interface DevOptions {
   /** @default 0 */
   port?: number;
   dynamodb?: string;
+  /** More options for the command. */
+  args?: string[];
   env?: Record<string, string>;
   /** For node itself, such as a memory cap. */
   nodeArgs?: string[];
@@ -50,9 +52,10 @@ export function follow(child: ChildProcess) {
 }
 
 /** Spawns `milepost dev`, and does not wait for it. */
-export function spawnDev({ app, data, port = 0, dynamodb, env, nodeArgs = [] }: DevOptions & { data: string }) {
+export function spawnDev(options: DevOptions & { data: string }) {
+  const { app, data, port = 0, dynamodb, env, nodeArgs = [], args: more = [] } = options;
   const args = ["dev", app, "--port", String(port), "--data", data, ...(dynamodb ? ["--dynamodb", dynamodb] : [])];
-  const child = spawn(process.execPath, [...nodeArgs, "--import", "tsx", "cli/main.ts", ...args], {
+  const child = spawn(process.execPath, [...nodeArgs, "--import", "tsx", "cli/main.ts", ...args, ...more], {
     cwd: ROOT,
     env: { ...process.env, ...env },
     stdio: ["ignore", "pipe", "pipe"],
