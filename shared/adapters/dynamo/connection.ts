@@ -35,7 +35,7 @@ export interface Connection {
   get(key: Item): Promise<Item | undefined>;
   put(item: Item, condition?: Condition): Promise<unknown>;
   update(update: Update): Promise<unknown>;
-  delete(key: Item): Promise<unknown>;
+  delete(key: Item, condition?: Condition): Promise<unknown>;
   query(query: Query): Promise<QueryOutput>;
   /** Returns the keys that were left unprocessed. */
   deleteBatch(keys: readonly Item[]): Promise<Item[]>;
@@ -49,7 +49,7 @@ export async function connect(options: ConnectionOptions): Promise<Connection> {
     get: async (Key) => (await client.send(new GetItemCommand({ TableName, Key, ConsistentRead: true }))).Item,
     put: (Item, condition) => client.send(new PutItemCommand({ TableName, Item, ...condition })),
     update: (update) => client.send(new UpdateItemCommand({ TableName, ...update })),
-    delete: (Key) => client.send(new DeleteItemCommand({ TableName, Key })),
+    delete: (Key, condition) => client.send(new DeleteItemCommand({ TableName, Key, ...condition })),
     query: (query) => client.send(new QueryCommand({ TableName, ...query })),
     async deleteBatch(keys) {
       const RequestItems = { [TableName]: keys.map((Key) => ({ DeleteRequest: { Key } })) };

@@ -51,6 +51,16 @@ export class Items {
     await (await this.connection()).delete(key);
   }
 
+  /** Puts or deletes an item if its body `b` is `before`, or with no `before` if it is absent. Says whether it did. */
+  async swap(key: Item, before: string | undefined, after: Item | undefined): Promise<boolean> {
+    const condition: Condition =
+      before === undefined
+        ? { ConditionExpression: "attribute_not_exists(pk)" }
+        : { ConditionExpression: "b = :b", ExpressionAttributeValues: { ":b": text(before) } };
+    if (after) return this.put({ ...key, ...after }, condition);
+    return conditionHeld((await this.connection()).delete(key, condition));
+  }
+
   /** The next page that holds anything. An empty page can still point to another. */
   async page(query: Query): Promise<{ items: Item[]; next?: Item }> {
     const connection = await this.connection();

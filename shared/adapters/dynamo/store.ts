@@ -5,6 +5,7 @@ import { lazy } from "../lazy.ts";
 import { dynamoAttempts } from "./attempts.ts";
 import { ITEM_FORMAT, type Item, keyOf, text } from "./attributes.ts";
 import { tableBlobs } from "./blobs.ts";
+import { dynamoBoxes } from "./boxes.ts";
 import type { ConnectionOptions } from "./connection.ts";
 import { dynamoHeads } from "./heads.ts";
 import { Items } from "./items.ts";
@@ -38,6 +39,7 @@ export function dynamoStore(options: DynamoStoreOptions): Store {
     heads: dynamoHeads(items, new Shards(shards)),
     records: dynamoRecords(items),
     attempts: dynamoAttempts(items),
+    boxes: dynamoBoxes(items, new Shards(shards)),
     blobs: blobs ?? (bucket === undefined ? tableBlobs(items) : bucketBlobs(bucket, options)),
   };
 }
@@ -47,6 +49,8 @@ const recordKey = (key: string): Item => keyOf(RECORD_PREFIX + key, "record");
 const dynamoRecords = (items: Items): Records => ({
   get: async (key) => (await items.get(recordKey(key)))?.b?.S,
   put: async (key, value) => void (await items.put({ ...recordKey(key), v: ITEM_FORMAT, b: text(value) })),
+  swap: (key, before, after) =>
+    items.swap(recordKey(key), before, after === undefined ? after : { v: ITEM_FORMAT, b: text(after) }),
   delete: (key) => items.delete(recordKey(key)),
 });
 

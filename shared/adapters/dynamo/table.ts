@@ -7,6 +7,7 @@
  * head      run#ID        head          m mark, s settled, o behind, n sweeps, u updated, a asking, and every index's keys
  * posting   run#ID        post#HASH     i interrupt, g graph, and the keys of the list index
  * attempt   attempt#ID    key#KEY       b body, f final
+ * row       run#!BOX      row#KEY       b body, and the keys of the due index
  * record    record#KEY    record        b value
  * blob      blob#FOLDER   KEY PART      n parts, b bytes
  *

@@ -16,15 +16,20 @@ import type {
 } from "../../engine/ports/store.ts";
 import { topFolder, withCheckedKeys } from "../blobs/keys.ts";
 import { pageOf, placeAt, placeOf } from "../page-token.ts";
+import { memoryBoxes } from "./boxes.ts";
 
 /** A store that lasts as long as its process, for tests and scripts. */
-export const memoryStore = (): Store => ({
-  logs: memoryLogs(),
-  heads: memoryHeads(),
-  records: memoryRecords(),
-  attempts: memoryAttempts(),
-  blobs: withCheckedKeys(memoryBlobs()),
-});
+export function memoryStore(): Store {
+  const { boxes, due } = memoryBoxes();
+  return {
+    logs: memoryLogs(),
+    heads: memoryHeads(due),
+    records: memoryRecords(),
+    attempts: memoryAttempts(),
+    boxes,
+    blobs: withCheckedKeys(memoryBlobs()),
+  };
+}
 
 function entryIn<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
   let value = map.get(key);
@@ -76,7 +81,7 @@ function pageIn<Row>(rows: OrderedMap<string, Row>, { cursor, limit }: PageQuery
   return pageOf(found, limit);
 }
 
-function memoryHeads(): Heads {
+function memoryHeads(dueBoxes: (time: number) => string[]): Heads {
   const heads = new Map<string, Head>();
   const dueTimes = new Map<string, number>();
   const listed = newestFirst<Listing & { runId: string }>();
@@ -125,6 +130,7 @@ function memoryHeads(): Heads {
     async *due(time) {
       const due = [...dueTimes].filter(([, dueAt]) => dueAt <= time);
       for (const [runId] of due.sort((a, b) => a[1] - b[1])) yield runId;
+      yield* dueBoxes(time);
     },
     async list({ graph, statuses, asking, cursor, limit }) {
       const wanted = (row: Listing) =>
@@ -155,6 +161,12 @@ function memoryRecords(): Records {
   return {
     get: async (key) => records.get(key),
     put: async (key, value) => void records.set(key, value),
+    async swap(key, before, after) {
+      if (records.get(key) !== before) return false;
+      if (after === undefined) records.delete(key);
+      else records.set(key, after);
+      return true;
+    },
     delete: async (key) => void records.delete(key),
   };
 }

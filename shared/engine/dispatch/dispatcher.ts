@@ -92,7 +92,7 @@ export class Dispatcher {
       for (let yieldedAt = clock.now(); ; ) {
         const next = await cached.exclusive(() => this.#turn()).catch(this.#sitOut);
         if (typeof next !== "number") return waiting.detached.size > 0 ? await this.#seeOff(next) : next;
-        await waiting.forNews(Math.min(next, this.#lists.dueAt));
+        await waiting.forNews(Math.min(next, waiting.courier.isBusy ? next : this.#lists.dueAt));
         if (this.#fairness.isDue) await this.#fairness.give(cached.run.id, cached.run.seq);
         // On the memory store, quick nodes would otherwise keep the event loop from ever seeing a cancel.
         if (clock.now() - yieldedAt > YIELD_MS) yieldedAt = await pause(clock, 0).then(clock.now);
@@ -101,6 +101,7 @@ export class Dispatcher {
       cached.listeners.delete(waiting.runChanged);
       waiting.detached.hangUp();
       waiting.tasks.abortUnwanted();
+      if (waiting.courier.isBusy) await waiting.courier.ended();
       // Lambda freezes whatever is still going when the dispatcher returns. A long-lived process need not wait.
       if (this.#request.deadline !== undefined) await waiting.forTasks();
     }
@@ -209,13 +210,15 @@ export class Dispatcher {
 
   /** Once the entry is stored. With no decision, the run is blocked. */
   async #carryOut(run: BegunRun, decided: Decided | undefined): Promise<number | DispatchResult> {
-    const { tasks } = this.#waiting;
+    const { tasks, courier } = this.#waiting;
     const goesOn = decided && (run.owner || isLeft(run));
     if (decided) tasks.reports.splice(0, decided.reported, ...decided.plan.unread.filter(({ ticket }) => !ticket));
     tasks.abortUnwanted(run);
     if (goesOn) tasks.launch(decided.graph, run, this.#cached.tail, decided.plan);
     tasks.follow(run, true);
-    const keeping = goesOn && this.#lists.keep(run);
+    const sending = courier.send(run);
+    if (sending) await sending;
+    const keeping = goesOn && !courier.isBusy && this.#lists.keep(run);
     if (keeping) await keeping;
     if (this.#cached.wantsSnapshot) {
       const unstored = (error: unknown) => observeFault(this.#context.observer, "Snapshot not stored", run.id, error);

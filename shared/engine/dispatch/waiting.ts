@@ -2,6 +2,7 @@ import type { CachedRun } from "../journal/cached-run.ts";
 import type { Context } from "../journal/context.ts";
 import { Wakeup } from "../ports/clock.ts";
 import { observeFault } from "../ports/observer.ts";
+import { Courier } from "./courier.ts";
 import { DetachedAttempts } from "./detached-attempts.ts";
 import type { Durations } from "./offers.ts";
 import { RunningTasks } from "./running-tasks.ts";
@@ -17,6 +18,7 @@ export class Waiting {
   readonly wakeup: Wakeup;
   readonly tasks: RunningTasks;
   readonly detached: DetachedAttempts;
+  readonly courier: Courier;
   /** When the dispatcher has to store its last entry. */
   stopAt: number;
   isStopping = false;
@@ -31,6 +33,7 @@ export class Waiting {
     this.stopAt = stopAt;
     this.wakeup = new Wakeup(context.clock);
     this.detached = new DetachedAttempts(context, durations);
+    this.courier = new Courier(context, this.wakeup.fire);
     this.tasks = new RunningTasks(context, this.detached, this.wakeup.fire);
   }
 
@@ -46,11 +49,11 @@ export class Waiting {
     const { clock, observer } = this.#context;
     const cached = this.#cached;
     const { tasks, detached, wakeup, isStopping } = this;
-    const until = Math.min(time, this.stopAt);
+    const until = (): number => Math.min(time, this.stopAt, this.courier.dueAt);
     // A failed read is no reason to drop the nodes in flight: the next append is still fenced.
     const unread = (error: unknown): void => observeFault(observer, "Journal not read", cached.run.id, error);
-    while (tasks.reports.length === 0 && !detached.hasNews && cached.run.seq === this.seen && clock.now() < until) {
-      await wakeup.wait(Math.min(Math.min(until, detached.lookAt) - clock.now(), FOLLOW_MS));
+    while (tasks.reports.length === 0 && !detached.hasNews && cached.run.seq === this.seen && clock.now() < until()) {
+      await wakeup.wait(Math.min(Math.min(until(), detached.lookAt) - clock.now(), FOLLOW_MS));
       if (this.isStopping !== isStopping) return;
       if (detached.lookAt <= clock.now()) await detached.look().catch(unread);
       if (tasks.reports.length > 0 || clock.now() - cached.heardAt < FOLLOW_MS) continue;

@@ -12,6 +12,7 @@ import { pause } from "../ports/clock.ts";
 import type { CachedRun } from "./cached-run.ts";
 import { begun, type Context } from "./context.ts";
 import { trySettle } from "./heads.ts";
+import { emptyMailbox } from "./letters.ts";
 import { linkKey } from "./link-tokens.ts";
 import { handOver } from "./parcels.ts";
 import { salvage } from "./remnants.ts";
@@ -27,14 +28,14 @@ const SHORT_FENCE_MS = 2000;
 const AT_ONCE = { concurrency: 16 };
 
 async function removeAround(
-  { store: { logs, records, attempts, blobs } }: Context,
+  { store: { logs, records, attempts, boxes, blobs } }: Context,
   run: Run,
   journal: () => Promise<unknown>,
 ): Promise<void> {
   await pMap(run.ledgers.links.keys(), (hash) => records.delete(linkKey(hash)), AT_ONCE);
   await journal();
   // First, since a node function stores a large result only while it has its item.
-  await attempts.erase(run.id);
+  await Promise.all([attempts.erase(run.id), emptyMailbox(boxes, run.id)]);
   await Promise.all([blobs.erase(folderOf(run.id)), logs.erase(chunksOf(run.id), Number.MAX_SAFE_INTEGER)]);
 }
 

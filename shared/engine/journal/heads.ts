@@ -9,7 +9,7 @@ import { clearingTime, exists, isLeft, nextWork, statusOf } from "../../run/mode
 import { observeFault } from "../ports/observer.ts";
 import type { Head, Listing } from "../ports/store.ts";
 import type { Context } from "./context.ts";
-import { flushOutbox } from "./outbox.ts";
+import { flushOutbox } from "./outbox/flush.ts";
 
 /** How long the sweeper leaves a writer to wake the run itself. */
 export const GRACE_MS = 30_000;

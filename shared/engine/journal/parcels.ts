@@ -6,7 +6,8 @@ import type { BegunRun } from "../../run/model/status.ts";
 import type { Head } from "../ports/store.ts";
 import type { Context } from "./context.ts";
 import { GRACE_MS } from "./heads.ts";
-import { deliver, flushOutbox, OUTBOX } from "./outbox.ts";
+import { deliver, flushOutbox } from "./outbox/flush.ts";
+import { outboxKinds } from "./outbox/table.ts";
 
 const PREFIX = "!parcel-";
 
@@ -16,8 +17,11 @@ export const isParcel = (id: string): boolean => id.startsWith(PREFIX);
 export async function handOver(context: Context, run: BegunRun): Promise<void> {
   const { store, clock } = context;
   const head = await store.heads.get(run.id);
-  for (const batch of (await flushOutbox(context, run, head)).flatMap(({ batches }) => batches)) {
-    if (OUTBOX[batch.kind]?.patienceMs === undefined) continue;
+  const undelivered = await flushOutbox(context, run, head);
+  const kinds = outboxKinds();
+  for (const { batches, error } of undelivered) if (kinds[batches[0].kind]?.isBinding) throw error;
+  for (const batch of undelivered.flatMap(({ batches }) => batches)) {
+    if (kinds[batch.kind]?.patienceMs === undefined) continue;
     const id = `${PREFIX}${run.origin.key}-${batch.kind}-${batch.after}`;
     await store.records.put(id, JSON.stringify(batch));
     await store.heads.mark({ runId: id, mark: 1, dueAt: clock.now() });

@@ -14,11 +14,11 @@ import type { Actor, RunView } from "../../run/model/public-types.ts";
 import { forkTree, type Moment, Replay } from "../../run/read/at-step.ts";
 import { tryAdoption } from "../../run/upgrade/adopt.ts";
 import { begun, type Context } from "../journal/context.ts";
+import { createRun } from "../journal/create-run.ts";
 import { unknownRun } from "../journal/run-ids.ts";
 import type { ForkOptions, StateAtStep } from "../ports/operations.ts";
 import { checkCount, entriesFrom, seekEvent } from "./events.ts";
 import { badRequest } from "./input.ts";
-import { createRun } from "./start.ts";
 
 async function travel(context: Context, runId: string, step: number, reopens: boolean): Promise<Moment> {
   checkCount("step", step);

@@ -1,5 +1,6 @@
 /** Where runs are kept. */
 import type { RunStatus } from "../../run/model/public-types.ts";
+import type { Boxes } from "./boxes.ts";
 
 /** A run has two logs: its journal, and the chunks that its nodes emit. */
 export interface LogId {
@@ -98,7 +99,7 @@ export interface Heads {
    */
   settle(head: Head, unlessBehind?: boolean): Promise<boolean>;
   get(runId: string): Promise<Head | undefined>;
-  /** The runs whose due time is at most `time`. */
+  /** The runs whose due time is at most `time`, and the name of a box for each such row of it. */
   due(time: number): AsyncIterable<string>;
   list(
     query: PageQuery & { statuses?: readonly RunStatus[]; asking?: true },
@@ -114,6 +115,11 @@ export interface Heads {
 export interface Records {
   get(key: string): Promise<string | undefined>;
   put(key: string, value: string): Promise<void>;
+  /**
+   * Writes `after` only if the record is `before`, where `undefined` is no record, and says whether it did. A write that
+   * is sent again may be refused because of its own first copy.
+   */
+  swap(key: string, before: string | undefined, after: string | undefined): Promise<boolean>;
   delete(key: string): Promise<void>;
 }
 
@@ -146,5 +152,6 @@ export interface Store {
   readonly heads: Heads;
   readonly records: Records;
   readonly attempts: Attempts;
+  readonly boxes: Boxes;
   readonly blobs: Blobs;
 }

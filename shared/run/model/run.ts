@@ -210,6 +210,8 @@ export interface Origin {
   readonly forkedFrom?: RunView["forkedFrom"];
   /** Whom callers and nodes see as the run's `owner`. */
   readonly endUser?: string;
+  /** The run whose `child` node started this one. `depth` counts the runs above. */
+  readonly parent?: { readonly runId: string; readonly key: string; readonly depth: number; readonly waits?: true };
   /** The run began in format 1. */
   readonly isFormat1?: true;
 }
