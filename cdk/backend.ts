@@ -6,7 +6,7 @@ import type { Function as LambdaFunction } from "aws-cdk-lib/aws-lambda";
 import { mapValues } from "../shared/base/map-values.ts";
 import { allow, type Kind } from "./access.ts";
 import { configure, createFunction, detaches, type Site } from "./functions.ts";
-import { authOf } from "./http-api.ts";
+import { authOf } from "./jwt.ts";
 import type { EngineConcurrency, NodeFunctionProps } from "./props.ts";
 import { timerArn } from "./timer.ts";
 import { TRIGGER_TIMEOUT } from "./triggers.ts";

@@ -3,7 +3,9 @@ import { CfnQueue } from "aws-cdk-lib/aws-sqs";
 import { REPLY_GRACE_MS } from "../shared/adapters/aws/lambda-runner.ts";
 import { MilepostError, quote } from "../shared/base/errors.ts";
 import type { Trigger } from "../shared/engine/app/define-app.ts";
+import { corsProblems } from "./cors.ts";
 import { LONGEST_TIMEOUT } from "./functions.ts";
+import { jwtProblems } from "./jwt.ts";
 import type { Outline } from "./outline.ts";
 import type { EngineConcurrency, MilepostProps } from "./props.ts";
 import { countQueues, LEAST_PER_QUEUE, PLAIN_BATCH, TRIGGER_TIMEOUT } from "./triggers.ts";
@@ -130,6 +132,8 @@ export function checkProps(outline: Outline, props: MilepostProps): void {
     ...concurrencyProblems(props),
     ...reachProblems(props),
     ...urlProblems(props),
+    ...jwtProblems(props),
+    ...corsProblems(props),
   ];
   if (problems.length === 0) return;
   throw new MilepostError(

@@ -1,5 +1,6 @@
 import { AccessLogFormat } from "aws-cdk-lib/aws-apigateway";
 import {
+  type CfnRoute,
   type CfnStage,
   HttpApi,
   type HttpMethod,
@@ -10,11 +11,12 @@ import { HttpIamAuthorizer, HttpJwtAuthorizer } from "aws-cdk-lib/aws-apigateway
 import { HttpLambdaIntegration } from "aws-cdk-lib/aws-apigatewayv2-integrations";
 import type { IFunction } from "aws-cdk-lib/aws-lambda";
 import type { Construct } from "constructs";
-import type { Settings } from "../functions/lambda/environment.ts";
-import { isCallback, RIGHTS, type Right, ROUTES, TRAILING_SLASH } from "../shared/api/routes.ts";
+import { isCallback, ROUTES, TRAILING_SLASH } from "../shared/api/routes.ts";
 import { acknowledge } from "./acknowledge.ts";
+import { apiCors } from "./cors.ts";
 import { createLogGroup } from "./functions.ts";
-import type { JwtProps, MilepostProps } from "./props.ts";
+import { routeScopes } from "./jwt.ts";
+import type { MilepostProps } from "./props.ts";
 
 /** No path, query or header: a link's token is in its path. */
 const ACCESS_LOG = {
@@ -28,15 +30,10 @@ const ACCESS_LOG = {
   error: "$context.error.responseType",
 };
 
-export function authOf(jwt: JwtProps | undefined): Settings["AUTH"] {
-  if (!jwt) return { kind: "iam" };
-  const scopes = Object.fromEntries(RIGHTS.map((right) => [right, jwt.scopes?.[right] ?? `milepost/${right}`]));
-  return { kind: "jwt", identityClaim: jwt.identityClaim ?? "sub", scopes: scopes as Record<Right, string> };
-}
-
 /** It refers to no function, so any function may know its URL. */
 export function createApi(scope: Construct, deployment: string, props: MilepostProps): [HttpApi, HttpStage] {
-  const httpApi = new HttpApi(scope, "HttpApi", { apiName: deployment, createDefaultStage: false });
+  const corsPreflight = props.cors && apiCors(props.cors);
+  const httpApi = new HttpApi(scope, "HttpApi", { apiName: deployment, createDefaultStage: false, corsPreflight });
   // Stacks from before the named group have logs in this one, and naming it or leaving it out could delete them.
   createLogGroup(scope, "AccessLogs", props);
   // Without the prefix, each group lengthens a policy that the whole Region shares, until deploys fail. The API's id
@@ -59,7 +56,6 @@ export function addRoutes(api: HttpApi, stage: HttpStage, handler: IFunction, pr
     approvalThrottle = { rateLimit: 10, burstLimit: 20 },
     callbackThrottle = { rateLimit: 50, burstLimit: 100 },
   } = props;
-  const auth = authOf(jwt);
   const authorizer = jwt
     ? new HttpJwtAuthorizer("Jwt", jwt.issuer, { jwtAudience: [...jwt.audience] })
     : new HttpIamAuthorizer();
@@ -69,12 +65,14 @@ export function addRoutes(api: HttpApi, stage: HttpStage, handler: IFunction, pr
   const slashed = links.map((key) => [key + TRAILING_SLASH, "public"] as const);
   for (const [routeKey, right] of [...Object.entries(ROUTES), ...slashed]) {
     const [method, path] = routeKey.split(" ") as [HttpMethod, string];
-    const guard = right !== "public" && {
-      authorizer,
-      authorizationScopes: auth.kind === "jwt" ? [auth.scopes[right]] : undefined,
-    };
-    const routes = api.addRoutes({ path, methods: [method], integration, ...guard });
-    if (guard) continue;
+    const isPrivate = right !== "public";
+    const routes = api.addRoutes({ path, methods: [method], integration, ...(isPrivate && { authorizer }) });
+    if (isPrivate) {
+      // CDK would leave out an empty list, and an update to a route may keep what the template leaves out.
+      for (const { node } of routes)
+        (node.defaultChild as CfnRoute).authorizationScopes = jwt && routeScopes(jwt, right);
+      continue;
+    }
     const { rateLimit, burstLimit } = isCallback(routeKey) ? callbackThrottle : approvalThrottle;
     throttles[routeKey] = { ThrottlingRateLimit: rateLimit, ThrottlingBurstLimit: burstLimit };
     for (const route of routes) {

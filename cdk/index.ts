@@ -2,6 +2,7 @@ export type { AlarmName } from "./alarms.ts";
 export { Milepost } from "./milepost.ts";
 export type {
   BundlingProps,
+  CorsProps,
   EngineConcurrency,
   JwtProps,
   MilepostProps,

@@ -54,11 +54,25 @@ export interface BundlingProps {
 export interface JwtProps {
   /** The `iss` of the tokens: an HTTPS URL with OpenID discovery. */
   readonly issuer: string;
+  /** What a token's `aud` may be, or its `client_id` if it has no `aud`. */
   readonly audience: readonly string[];
   /** The claim that names the caller in history and in lists of approvers. @default "sub" */
   readonly identityClaim?: string;
   /** The scope that each right needs. @default "milepost/RIGHT", such as "milepost/read" */
   readonly scopes?: Readonly<Partial<Record<Right, string>>>;
+  /** The rights of the members of each Cognito group, as in `{ finance: ["read", "resume"] }`. @default none */
+  readonly cognitoGroups?: Readonly<Record<string, readonly Right[]>>;
+  /**
+   * Lets in a token that has no right as an end user, named by its `sub`. They reach only their own runs, of the graphs
+   * that declare `endUsers`.
+   * @default false
+   */
+  readonly endUsers?: boolean;
+}
+
+export interface CorsProps {
+  /** The origins of the web pages that may call the API, such as "https://app.example.com", or "*" for all. */
+  readonly origins: readonly string[];
 }
 
 export type TriggerSource =
@@ -84,6 +98,8 @@ export interface MilepostProps {
   readonly bundling?: BundlingProps;
   /** Callers bring a bearer token. @default they sign with IAM credentials */
   readonly jwt?: JwtProps;
+  /** Lets web pages on other origins call the API and read large replies. @default browsers refuse them */
+  readonly cors?: CorsProps;
   /** What comes before `/approve/TOKEN` and `/callback/TOKEN`, for a custom domain. @default the API's own URL */
   readonly publicUrl?: string;
   /** Requests a second, for each method of `/approve/{token}`. @default 10, with bursts of 20 */

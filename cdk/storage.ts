@@ -12,9 +12,10 @@ import { BlockPublicAccess, Bucket, BucketEncryption } from "aws-cdk-lib/aws-s3"
 import type { Construct } from "constructs";
 import { type KeyAttribute, type KeySchema, TABLE } from "../shared/adapters/dynamo/table.ts";
 import { acknowledge } from "./acknowledge.ts";
+import { bucketCors } from "./cors.ts";
 import type { MilepostProps } from "./props.ts";
 
-type StorageProps = Pick<MilepostProps, "encryptionKey" | "removalPolicy">;
+type StorageProps = Pick<MilepostProps, "cors" | "encryptionKey" | "removalPolicy">;
 
 const attributeOf = ({ name, type }: KeyAttribute): Attribute => ({
   name,
@@ -60,6 +61,7 @@ export function createBucket(scope: Construct, props: StorageProps): Bucket {
   const bucket = new Bucket(scope, "Bucket", {
     blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
     enforceSSL: true,
+    cors: props.cors && [bucketCors(props.cors)],
     removalPolicy,
     autoDeleteObjects: removalPolicy === RemovalPolicy.DESTROY,
     ...(encryptionKey

@@ -6,9 +6,10 @@ import { TRAILING_SLASH } from "../../shared/api/routes.ts";
 import { MilepostError } from "../../shared/base/errors.ts";
 import type { Operations } from "../../shared/engine/operations/index.ts";
 import type { Observer } from "../../shared/engine/ports/observer.ts";
-import type { Reply } from "./call.ts";
+import type { Call, Reply } from "./call.ts";
+import { narrowed } from "./end-user.ts";
 import { base64Size, fits, REPLY_BYTES } from "./fit.ts";
-import { type Authorizer, callerIn, type GatewayAuth, hasScope } from "./gateway-auth.ts";
+import { type Authorizer, callerIn, type GatewayAuth, rightsOf } from "./gateway-auth.ts";
 import { checkBodySize } from "./input.ts";
 import { noRoute, problem } from "./problem.ts";
 import { serve } from "./serve.ts";
@@ -54,22 +55,21 @@ export function createGatewayHandler(options: GatewayOptions): (event: GatewayEv
       ({ route }) => route === event.routeKey || route + TRAILING_SLASH === event.routeKey,
     );
     if (!endpoint || event.pathParameters?.rest) return resultOf(noRoute());
+    const authorizer = event.requestContext?.authorizer;
+    const header: Call["header"] = (name) => event.headers?.[name];
     const answer = await serve(endpoint, {
       operations,
       observer,
       params: event.pathParameters ?? {},
       search: new URLSearchParams(event.rawQueryString),
-      header: (name) => event.headers?.[name],
+      header,
       async bytes() {
         const bytes = Buffer.from(event.body ?? "", event.isBase64Encoded ? "base64" : "utf8");
         checkBodySize(bytes.length);
         return bytes;
       },
-      async caller() {
-        const id = callerIn(auth, event.requestContext?.authorizer, endpoint.right as Right);
-        return { id, via: "api" };
-      },
-      mayRead: hasScope(auth, event.requestContext?.authorizer, "read"),
+      caller: async () => narrowed(callerIn(auth, authorizer, endpoint.right as Right), header),
+      mayRead: rightsOf(auth, authorizer).includes("read"),
       origin: `https://${event.requestContext?.domainName}`,
       receivedAt: Date.now(),
       canStream: false,

@@ -3,6 +3,8 @@ import { Hono } from "hono";
 import { ENDPOINTS } from "../../shared/api/endpoints.ts";
 import type { Operations } from "../../shared/engine/operations/index.ts";
 import type { Observer } from "../../shared/engine/ports/observer.ts";
+import type { Call } from "./call.ts";
+import { narrowed } from "./end-user.ts";
 import { noRoute } from "./problem.ts";
 import { serve } from "./serve.ts";
 import { Upload } from "./upload.ts";
@@ -25,16 +27,17 @@ export function createApi({ operations, observer, callerOf }: ApiOptions): Hono 
     app.on(method, endpoint.right === "public" ? [pattern, `${pattern}/`] : [pattern], async ({ req }) => {
       const { origin, searchParams } = new URL(req.url);
       const upload = new Upload(req.raw);
+      const header: Call["header"] = (name) => req.header(name);
       const answer = await serve(endpoint, {
         operations,
         observer,
         params: req.param(),
         search: searchParams,
-        header: (name) => req.header(name),
+        header,
         bytes: () => upload.bytes(),
         async caller() {
           const id = await callerOf?.(req.raw);
-          return id ? { id, via: "api" } : { via: "api" };
+          return narrowed(id ? { id, via: "api" } : { via: "api" }, header);
         },
         mayRead: true,
         origin,

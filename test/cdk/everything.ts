@@ -13,6 +13,7 @@ export const addEverything = (stack: Stack) =>
     nodeFunction: { environment: { STAGE: "live" }, memorySize: 2048, reservedConcurrentExecutions: 50 },
     functions: { vault: { vpc: new Vpc(stack, "Vpc", { maxAzs: 1 }), timeout: Duration.minutes(6) } },
     jwt: { issuer: "https://id.example.com", audience: ["app"], identityClaim: "email", scopes: { admin: "root" } },
+    cors: { origins: ["https://app.example.com"] },
     publicUrl: "https://workflows.example.com/v1/",
     approvalThrottle: { rateLimit: 3, burstLimit: 4 },
     callbackThrottle: { rateLimit: 5, burstLimit: 6 },

@@ -1,12 +1,16 @@
 import { randomUUID } from "node:crypto";
+import { STATUS_CODES } from "node:http";
 import { ACCOUNT, type Loose } from "../cdk/template.ts";
 import type { Site } from "./executions.ts";
+import { jwtVerdict } from "./jwt-authorizer.ts";
 
 export const CALLER = `arn:aws:iam::${ACCOUNT}:user/operator`;
 
 /** The template's HTTP API: it matches a route, adds what its authorizer would, and sends a payload 2.0 event. */
 export function gatewayOf({ template, lambdaAt }: Pick<Site, "template" | "lambdaAt">) {
   const [{ IntegrationUri }] = template.all("ApiGatewayV2::Integration");
+  const [{ CorsConfiguration: cors }] = template.all("ApiGatewayV2::Api");
+  const [jwtAuthorizer] = template.all("ApiGatewayV2::Authorizer");
   const routes = template.all("ApiGatewayV2::Route").map((route) => ({
     ...route,
     pattern: new RegExp(
@@ -14,13 +18,33 @@ export function gatewayOf({ template, lambdaAt }: Pick<Site, "template" | "lambd
     ),
   }));
 
+  /** Only an origin that is spelt exactly as in the template gets these headers. */
+  function corsHeaders(origin: string | undefined, more: Record<string, string[]>) {
+    const allowed = origin && cors?.AllowOrigins.find((each) => each === origin || each === "*");
+    const named = Object.entries({ "allow-origin": [allowed], ...more });
+    return allowed ? Object.fromEntries(named.map(([name, list]) => [`access-control-${name}`, list.join(",")])) : {};
+  }
+
+  /** What the route's authorizer tells the function, or the status with which it refuses. */
+  function verdictOn(route: Loose, headers: Loose, signed: boolean): Loose {
+    if (route.AuthorizationType === "JWT") return jwtVerdict(jwtAuthorizer, route, headers.authorization);
+    if (route.AuthorizationType !== "AWS_IAM") return undefined;
+    return signed ? { iam: { accountId: ACCOUNT, userArn: CALLER, userId: "AIDAEXAMPLE" } } : 403;
+  }
+
   /** `target` is sent as it is spelt, with no dot segment resolved. */
   async function send(method: string, target: string, { headers = {}, body = "", signed = true }: Loose = {}) {
     const [path, rawQueryString = ""] = target.split("?");
     const route = routes.find(({ pattern }) => pattern.test(`${method} ${path}`));
+    if (!route && cors && method === "OPTIONS") {
+      const allowed = { "allow-methods": cors.AllowMethods, "allow-headers": cors.AllowHeaders };
+      return new Response(null, { status: 204, headers: corsHeaders(headers.origin, allowed) });
+    }
+    // The docs promise CORS headers only on the function's replies, so the gateway's own have none here.
     if (!route) return Response.json({ message: "Not Found" }, { status: 404 });
-    const isPrivate = route.AuthorizationType === "AWS_IAM";
-    if (isPrivate && !signed) return Response.json({ message: "Forbidden" }, { status: 403 });
+    const authorizer = verdictOn(route, headers, signed);
+    if (typeof authorizer === "number")
+      return Response.json({ message: STATUS_CODES[authorizer] }, { status: authorizer });
     const groups = Object.entries<string>(route.pattern.exec(`${method} ${path}`).groups ?? {});
     const isBase64Encoded = body !== "" && !/json/.test(headers["content-type"]);
     const rawPath = decodeURIComponent(path);
@@ -41,14 +65,15 @@ export function gatewayOf({ template, lambdaAt }: Pick<Site, "template" | "lambd
         requestId: randomUUID(),
         routeKey: route.RouteKey,
         stage: "$default",
-        ...(isPrivate && { authorizer: { iam: { accountId: ACCOUNT, userArn: CALLER, userId: "AIDAEXAMPLE" } } }),
+        ...(authorizer && { authorizer }),
       },
       ...(body && { body: isBase64Encoded ? Buffer.from(body).toString("base64") : body }),
       isBase64Encoded,
     });
     if (error) return Response.json({ message: "Internal Server Error", error }, { status: 500 });
     const content = result.body ? Buffer.from(result.body, result.isBase64Encoded ? "base64" : "utf8") : null;
-    return new Response(content, { status: result.statusCode, headers: result.headers });
+    const added = corsHeaders(headers.origin, { "expose-headers": cors?.ExposeHeaders });
+    return new Response(content, { status: result.statusCode, headers: { ...result.headers, ...added } });
   }
 
   const fetchAs =
