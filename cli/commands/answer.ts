@@ -4,13 +4,15 @@ import { hasCode, MilepostError } from "../../shared/base/errors.ts";
 import type { Json } from "../../shared/base/json.ts";
 import type { Client, ClientRun } from "../../shared/client/index.ts";
 import { unless } from "../../shared/client/refusals.ts";
+import { randomId } from "../../shared/client/request.ts";
 import { refuse } from "../exit.ts";
 import { jsonOption } from "../read-json.ts";
+import { type EventOf, signalsWithId } from "../receipts.ts";
 import { connect, type RemoteOptions } from "../remote.ts";
 import { isLoopback } from "../signing.ts";
 import { note, report } from "../terminal/output.ts";
 import { mayRedrive, placeOf, questionIn } from "../terminal/run.ts";
-import { dim } from "../terminal/text.ts";
+import { brief, dim } from "../terminal/text.ts";
 import type { WatchOptions } from "./watch.ts";
 import { showOutcome } from "./watch.ts";
 
@@ -83,9 +85,21 @@ export async function signal(
   options: RemoteOptions & Valued & { id?: string; path?: string },
 ): Promise<void> {
   const client = connect(options);
-  await client.signal(runId, name, { value: await valueIn(options), id: options.id, path: options.path });
-  report(options, { id: runId, signal: name }, () => [`${name} is stored for ${runId}`]);
+  const { id = randomId(), path } = options;
+  const value = await valueIn(options);
   // A sender need not have the right to read the run.
+  const received = async (): Promise<EventOf<"signal_received"> | undefined> =>
+    (await signalsWithId(client, runId, id).catch(() => [])).find((each) => each.signal === name && each.path === path);
+  const earlier = options.id === undefined ? undefined : await received();
+  await client.signal(runId, name, { value, id, path });
+  const dropped = (earlier ?? (await received()))?.dropped;
+  const fate = dropped ? `was dropped by ${runId}, because no node was waiting for it` : `is stored for ${runId}`;
+  report(options, { id: runId, signal: name, repeated: earlier && true, dropped }, () =>
+    earlier
+      ? [`Nothing new is stored: ${name} with this --id and the value ${brief(earlier.value)} ${fate}`]
+      : [`${name} ${fate}`],
+  );
+  if (dropped) return;
   const run = options.json ? undefined : await client.get(runId).catch(() => undefined);
   if (run?.status === "blocked") note([onceUnblocked("signal")]);
   else if (run && mayRedrive(run)) note(["The run has stopped. It keeps the signal for a redrive."]);

@@ -15,6 +15,11 @@ async function signal(page: Page, name: string, note?: string) {
   if (note) await page.getByText(note).waitFor();
   await page.getByRole("dialog").getByLabel("Value").pressSequentially("Too dear");
   await press(page, "Send signal");
+  if (note)
+    await page
+      .getByText("and dropped it")
+      .waitFor()
+      .then(() => press(page, "Close"));
   await page.getByRole("dialog").waitFor({ state: "detached" });
 }
 

@@ -69,6 +69,24 @@ test("a failed run exits with 1, and can be redriven, forked, cancelled and eras
   expect((await get("copy")).code).toBe("unknown_run");
 });
 
+test("a start, fork or signal with a used id says that nothing new came of it", async () => {
+  expect((await cli("run order --id twice")).stderr).not.toContain("Nothing new");
+  const again = await cli("run order --id twice --json");
+  expect(again.stderr).toMatch(/^Nothing new started: the same request started twice at 2/);
+  expect([again.code, JSON.parse(again.stdout).id]).toEqual([0, "twice"]);
+  expect((await cli("fork twice --step 0 --id twin --detach")).stderr).toBe("");
+  expect((await cli("fork twice --step 0 --id twin --detach")).stderr).toContain("Nothing new started");
+
+  await start("parcel", "scales");
+  expect((await cli("signal scales weighed --value 1 --id a")).stdout).toBe("weighed is stored for scales\n");
+  expect((await cli("signal scales weighed --value 2 --id a")).stdout).toMatch(/^Nothing new is stored.* value 1 /);
+});
+
+test("a signal that the run drops is not called stored", async () => {
+  await start("doorbell", "door");
+  expect((await cli("signal door ring --value true")).stdout).toMatch(/^ring was dropped by door/);
+});
+
 test("lists show what waits, and link and resume find the only question", async () => {
   await start("order", "older");
   await start("order", "newer");
@@ -138,7 +156,7 @@ test.each([
   ["runs --limit 1x", 2, /whole number/],
   ["run order --input {note:1}", 2, /line 1, column 2.*double quotes/],
   ['run order --input {"\u009bnote":1}', 2, /\\u009bnote/],
-  ["run ordre", 3, /The app has: order, parcel/],
+  ["run ordre", 3, /The app has: order, parcel, doorbell/],
 ])("the mistake %j gets a message and no stack", async (args, code, message) => {
   const result = await cli(args);
   expect(result).toMatchObject({ code, stdout: "", stderr: expect.stringMatching(message) });

@@ -1,11 +1,13 @@
-import { type Client, createClient } from "../../../shared/client/index.ts";
+import { type Client, type ClientOptions, createClient } from "../../../shared/client/index.ts";
 import type { Shape } from "../../../shared/graph/model/graph.ts";
 import { type Loaded, useLoad } from "./load.ts";
 
 /** The API behind the signing proxy. None on the local host. */
 export const deployment: string | undefined = document.body.dataset.deployment || undefined;
 
-export const api: Client = createClient({ url: location.origin, retries: 1 });
+export const SERVER: ClientOptions = { url: location.origin, retries: 1 };
+
+export const api: Client = createClient(SERVER);
 
 /** It gives up at once, so that the page can say that it is out of touch while it tries again. */
 export const streams: Client = createClient({ url: location.origin, retries: 0 });

@@ -1,11 +1,13 @@
 import type { ComponentChildren, JSX } from "preact";
-import { createContext } from "preact";
+import { createContext, isValidElement } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { faultList } from "../../../../functions/api/approval/form/controls.ts";
 import { FormError } from "../../../../functions/api/approval/form/faults.ts";
 import type { View } from "../../../../functions/api/approval/form/view.ts";
+import { mayPass } from "../load.ts";
 import { explained } from "../model/fields.ts";
-import { Problem } from "../ui/parts.tsx";
+import { Problem, ProblemText } from "../ui/parts.tsx";
+import { post } from "../ui/tray.tsx";
 import { drawn } from "./tree.tsx";
 
 export const FormView = createContext<View>({ id: "" });
@@ -19,16 +21,24 @@ function followLink(event: MouseEvent): void {
   (field?.querySelector<HTMLElement>("input:not([type=hidden]), textarea, select") ?? field)?.focus();
 }
 
+interface Outcome {
+  readonly error?: unknown;
+  readonly notice?: ComponentChildren;
+}
+
 /** Sends once at a time. A refusal is shown above the button and by its fields, and what was typed stays. */
 export function Form(props: {
   submit: string;
   danger?: boolean;
+  /** It may give an element, which says what happened in place of what was asked. */
   onSubmit(data: FormData): Promise<unknown>;
+  /** What a lost reply leaves open. */
+  ifLost?: string;
   /** More buttons. */
   also?: ComponentChildren;
   children?: ComponentChildren;
 }): JSX.Element {
-  const [{ busy, error }, setState] = useState<{ busy?: boolean; error?: unknown }>({});
+  const [{ busy, error, notice }, setState] = useState<Outcome & { busy?: boolean }>({});
   const ref = useRef<HTMLFormElement>(null);
   const view = { id: useId(), faults: error instanceof FormError ? error.faults : undefined };
   useLayoutEffect(() => {
@@ -40,12 +50,28 @@ export function Form(props: {
     event.preventDefault();
     if (busy) return;
     setState({ busy: true });
-    const data = new FormData(event.target as HTMLFormElement);
+    const form = event.target as HTMLFormElement;
+    const dialog = form.closest("dialog");
+    const outcome = await send(new FormData(form));
+    setState(outcome);
+    // A dialog that was closed meanwhile can no longer say it.
+    if (dialog?.open === false && (outcome.error || outcome.notice))
+      post(view.id, outcome.notice ?? <ProblemText error={outcome.error} />);
+  }
+
+  async function send(data: FormData): Promise<Outcome> {
     try {
-      await props.onSubmit(data);
-      setState({});
+      const said = await props.onSubmit(data);
+      return { notice: isValidElement(said) ? said : undefined };
     } catch (error) {
-      setState({ error: explained(data, error) });
+      if (!props.ifLost || !mayPass(error)) return { error: explained(data, error) };
+      const notice = (
+        <>
+          <p>{props.ifLost}</p>
+          <ProblemText error={error} />
+        </>
+      );
+      return { notice };
     }
   }
   return (
@@ -53,6 +79,11 @@ export function Form(props: {
     <form ref={ref} onSubmit={onSubmit} onClick={followLink}>
       <FormView.Provider value={view}>{props.children}</FormView.Provider>
       {view.faults ? drawn(faultList(view)) : <Problem error={error} />}
+      {notice && (
+        <div class="notice" data-status="waiting" role="alert">
+          {notice}
+        </div>
+      )}
       <div class="buttons">
         <button
           type="submit"

@@ -2,17 +2,22 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { JsonSchema } from "../../../../shared/base/json.ts";
-import { randomId } from "../../../../shared/client/request.ts";
+import { unless } from "../../../../shared/client/refusals.ts";
 import type { Shape } from "../../../../shared/graph/model/graph.ts";
 import { withNodesInside } from "../../../../shared/graph/model/transitions.ts";
+import { eventsOfType } from "../../../receipts.ts";
 import { api } from "../api.ts";
+import { mayPass } from "../load.ts";
 import { fieldOf, readField, schemaOf } from "../model/fields.ts";
 import { go } from "../route.ts";
+import { JsonView } from "../ui/json.tsx";
+import { Time } from "../ui/parts.tsx";
 import type { ActionProps } from "./action.ts";
 import { Field, Value } from "./field.tsx";
 import { Fork } from "./fork.tsx";
 import { Form, textIn } from "./form.tsx";
 import { RepairFields, repairIn } from "./repair.tsx";
+import { SignalSender } from "./signal-sender.tsx";
 
 interface Taken {
   readonly schema: JsonSchema;
@@ -48,16 +53,20 @@ const BRANCH = fieldOf(
 const hasMap = ({ graphs }: Shape): boolean =>
   Object.values(graphs).some(({ spec }) => withNodesInside(spec.nodes).some(({ kind }) => kind === "map"));
 
+const unsure = (what: string): string => `${what}. It is safe to send this again.`;
+
 function Signal({ run, shape, onDone }: ActionProps): JSX.Element {
   const signals = signalsOf(shape);
   const [name, setName] = useState((run.signals?.[0] ?? [...signals.keys()][0]) as string);
-  const [id] = useState(randomId);
+  const [sender] = useState(() => new SignalSender());
   const { schema = {}, isKept } = signals.get(name) ?? {};
   const field = fieldOf(schema, "Value", true);
-  const send = (data: FormData): Promise<void> =>
-    api.signal(run.id, name, { id, value: readField(field, data), path: textIn(data, BRANCH.name) }).then(onDone);
+  async function send(data: FormData): Promise<unknown> {
+    const sent = { signal: name, value: readField(field, data) ?? null, path: textIn(data, BRANCH.name) };
+    return (await sender.send(run.id, sent)) ?? onDone();
+  }
   return (
-    <Form submit="Send signal" onSubmit={send}>
+    <Form submit="Send signal" onSubmit={send} ifLost={unsure("The signal may or may not have arrived")}>
       <label class="field">
         <span class="label">Signal</span>
         <select value={name} onChange={(event) => setName(event.currentTarget.value)}>
@@ -86,10 +95,17 @@ function Cancel({ run, shape, isUndoing, onDone }: ActionProps): JSX.Element {
   const [stopsUndo] = useState(isUndoing);
   const after =
     undo && !isBlocked ? `The undo path then runs, from ${undo}.` : "What they have already done stays done.";
-  const cancel = (data: FormData): Promise<void> =>
-    api.cancel(run.id, { force: stopsUndo || data.has("force"), wait: false }).then(onDone);
+  async function cancel(data: FormData): Promise<unknown> {
+    const force = stopsUndo || data.has("force");
+    const { status } = await api.cancel(run.id, { force, wait: false });
+    if (status === "completed" || status === "failed")
+      return <p>Nothing was cancelled. The run had already {status}.</p>;
+    if (isUndoing && !force && status !== "cancelled")
+      return <p>The run was already on its undo path, which goes on.</p>;
+    return onDone();
+  }
   return (
-    <Form danger submit="Cancel run" onSubmit={cancel}>
+    <Form danger submit="Cancel run" onSubmit={cancel} ifLost={unsure("The run may or may not have been cancelled")}>
       <p>
         {stopsUndo
           ? "The run is on its undo path. This stops the undo part of the way through."
@@ -106,8 +122,30 @@ function Cancel({ run, shape, isUndoing, onDone }: ActionProps): JSX.Element {
 }
 
 function Redrive({ run, onDone }: ActionProps): JSX.Element {
+  // When the run had last changed, as of a try that got no reply. It may fail again, and take the patch twice.
+  const [lostAfter, setLostAfter] = useState<string>();
+  async function redrive(data: FormData): Promise<unknown> {
+    const repair = repairIn(data);
+    const last = lostAfter && (await eventsOfType(api, run.id, "run_redriven")).findLast(({ at }) => at > lostAfter);
+    if (last) {
+      setLostAfter(undefined);
+      return (
+        <>
+          <p>
+            The run was redriven <Time at={last.at} />, {last.patch ? "with this patch:" : "with no patch."}
+          </p>
+          {last.patch && <JsonView value={last.patch} />}
+          <p>That may be your earlier try, so this one was not sent. If the run has failed again, send it again.</p>
+        </>
+      );
+    }
+    return api.redrive(run.id, repair).then(onDone, (error) => {
+      if (mayPass(error)) setLostAfter(lostAfter ?? run.updatedAt);
+      throw error;
+    });
+  }
   return (
-    <Form submit="Redrive run" onSubmit={(data) => api.redrive(run.id, repairIn(data)).then(onDone)}>
+    <Form submit="Redrive run" onSubmit={redrive} ifLost={unsure("The run may or may not have been redriven")}>
       <p>
         The {run.undoError ? "undo path" : "run"} goes on from where it failed, with the code as it is now. Finished
         steps do not run again.
@@ -118,8 +156,12 @@ function Redrive({ run, onDone }: ActionProps): JSX.Element {
 }
 
 function Delete({ run }: ActionProps): JSX.Element {
+  async function erase(): Promise<void> {
+    await api.delete(run.id).catch(unless("unknown_run"));
+    go("runs");
+  }
   return (
-    <Form danger submit="Delete run" onSubmit={() => api.delete(run.id).then(() => go("runs"))}>
+    <Form danger submit="Delete run" onSubmit={erase} ifLost={unsure("The run may or may not have been erased")}>
       <p>The state, history and output of {run.id} are erased for good.</p>
     </Form>
   );

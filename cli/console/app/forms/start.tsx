@@ -1,24 +1,25 @@
 /** Starts a run from a form that the graph's own fields make. */
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { randomId } from "../../../../shared/client/request.ts";
 import type { Shape } from "../../../../shared/graph/model/graph.ts";
 import type { Bounds } from "../../../../shared/graph/model/spec.ts";
-import { api, type Graphs, useShape } from "../api.ts";
+import { type Graphs, useShape } from "../api.ts";
 import { fieldOf, inputSchema, readField } from "../model/fields.ts";
 import { rootScope } from "../model/places.ts";
 import { go } from "../route.ts";
 import { Loading, Problem } from "../ui/parts.tsx";
 import { Field, Fields, LIMITS } from "./field.tsx";
 import { Form, textIn } from "./form.tsx";
+import { Starter } from "./starter.tsx";
 
 const RAW = fieldOf({ type: "object" }, "Input", false, "raw");
 const RUN_ID = fieldOf({ type: "string" }, "Run id", false, "runId");
 
-function InputForm({ shape, onStarted }: { shape: Shape; onStarted(): void }): JSX.Element {
+const IF_LOST = "The run may or may not have started. It is safe to send this again, changed or not.";
+
+function InputForm(props: { shape: Shape; starter: Starter; onStarted(): void }): JSX.Element {
+  const { shape, starter, onStarted } = props;
   const [isRaw, setRaw] = useState(false);
-  // Sending again after a lost answer must not start a second run.
-  const [ownId] = useState(randomId);
   const input = fieldOf(inputSchema(shape), "Input", true);
   // Most fields with a default are the graph's own notes. With none required, the first is the likely input.
   const fields = input.kind === "group" ? input.members.map(([, field]) => field) : [];
@@ -33,14 +34,15 @@ function InputForm({ shape, onStarted }: { shape: Shape; onStarted(): void }): J
     </div>
   );
 
-  async function start(data: FormData): Promise<void> {
-    const run = await api.start(rootScope(shape).spec.id, {
-      input: (isRaw || fields.length > 0 ? readField(isRaw ? RAW : input, data) : {}) as never,
-      runId: textIn(data, RUN_ID.name) ?? ownId,
+  async function start(data: FormData): Promise<JSX.Element | undefined> {
+    const outcome = await starter.start(rootScope(shape).spec.id, {
+      input: isRaw || fields.length > 0 ? readField(isRaw ? RAW : input, data) : {},
+      runId: textIn(data, RUN_ID.name),
       limits: readField(LIMITS, data) as Bounds | undefined,
     });
+    if (typeof outcome !== "string") return outcome;
     onStarted();
-    go(`runs/${run.id}`);
+    go(`runs/${outcome}`);
   }
 
   const toggle = (
@@ -49,7 +51,7 @@ function InputForm({ shape, onStarted }: { shape: Shape; onStarted(): void }): J
     </button>
   );
   return (
-    <Form submit="Start run" onSubmit={start} also={toggle}>
+    <Form submit="Start run" onSubmit={start} ifLost={IF_LOST} also={toggle}>
       {section(true)}
       <div hidden={!isRaw}>
         <Field field={RAW} />
@@ -68,6 +70,7 @@ function InputForm({ shape, onStarted }: { shape: Shape; onStarted(): void }): J
 
 export function StartForm(props: { graphs: Graphs; initial?: string; onStarted(): void }): JSX.Element {
   const [chosen, choose] = useState(props.initial);
+  const [starter] = useState(() => new Starter());
   const graphs = props.graphs.value ?? [];
   const graph = graphs.find(({ id }) => id === chosen) ?? graphs[0];
   // A reload may list another graph first.
@@ -89,7 +92,7 @@ export function StartForm(props: { graphs: Graphs; initial?: string; onStarted()
         </select>
       </label>
       <Problem error={error} />
-      {shape && <InputForm key={graph?.id} shape={shape} onStarted={props.onStarted} />}
+      {shape && <InputForm key={graph?.id} shape={shape} starter={starter} onStarted={props.onStarted} />}
       {!shape && !error && <Loading />}
     </div>
   );

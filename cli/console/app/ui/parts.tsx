@@ -5,6 +5,7 @@ import { type MilepostError, messageOf } from "../../../../shared/base/errors.ts
 import type { RunStatus } from "../../../../shared/run/model/public-types.ts";
 import { relative } from "../format.ts";
 import type { Fate } from "../model/races.ts";
+import { href } from "../route.ts";
 import { Icon, IconButton, type IconName } from "./icon.tsx";
 
 export const STATUS_ICONS: Record<RunStatus | Fate, IconName> = {
@@ -54,11 +55,18 @@ export function Empty({ title, children }: { title: string; children?: Component
 
 export const Loading = (): JSX.Element => <p class="empty loading">Loading…</p>;
 
+export const RunLink = ({ id }: { id: string }): JSX.Element => <a href={href(`runs/${id}`)}>{id}</a>;
+
 export function ProblemText({ error }: { error: unknown }): JSX.Element {
-  const { code } = error as MilepostError;
+  const { code, runId } = error as MilepostError;
   return (
     <>
       <p>{messageOf(error)}</p>
+      {runId !== undefined && (code === "key_in_use" || code === "run_exists") && (
+        <p>
+          Nothing started. The {code === "key_in_use" ? "key" : "id"} belongs to run <RunLink id={runId} />.
+        </p>
+      )}
       {code === "unavailable" && <p class="muted">Check that the milepost command is still running.</p>}
     </>
   );
