@@ -1,19 +1,15 @@
 /** The local host: the handlers that run on AWS, in one process, with their data in a folder. */
 import { join } from "node:path";
 import { catchUncaught } from "../../functions/node/uncaught.ts";
-import { messageOf } from "../../shared/base/errors.ts";
 import { appFile } from "../../shared/bundle/options.ts";
-import { errorLines } from "../exit.ts";
-import { note } from "../terminal/output.ts";
-import { commandLine } from "../terminal/shell.ts";
-import { render } from "../terminal/text.ts";
+import { SAVE_PATH } from "../console/save-trouble.ts";
 import { holdDataFolder } from "./data-folder.ts";
-import { createHostEngine, type HostEngine } from "./engine.ts";
-import { incompatibilityWarning } from "./incompatible-runs.ts";
+import { createHostEngine } from "./engine.ts";
 import { type Listener, listen } from "./listen.ts";
 import { outliveOutput } from "./outlive-output.ts";
+import { reloadOnSave } from "./reload.ts";
 import { reportStray, say } from "./report.ts";
-import { type AppWatch, watchApp } from "./watch-app.ts";
+import { watchApp } from "./watch-app.ts";
 import { welcome } from "./welcome.ts";
 
 export interface DevOptions {
@@ -29,27 +25,7 @@ export interface DevOptions {
   readonly origin?: readonly string[];
 }
 
-/** Returns what stops it. */
-function reloadOnSave(watch: AppWatch, engine: HostEngine, path: string, url: string): () => void {
-  const check = render(commandLine({ carried: ["--url", url] }, "check", path));
-  let latest = 0;
-  watch.follow(async (loading) => {
-    const mine = ++latest;
-    const version = await loading.catch((error) => note(errorLines("not reloaded", messageOf(error), error?.issues)));
-    // A later save may have loaded sooner.
-    if (!version || mine !== latest) return version?.discard();
-    const before = engine.app;
-    const drained = engine.reload(version);
-    say(`reloaded ${path}`);
-    void incompatibilityWarning(engine.operations, before, version.app)
-      .catch(() => "the waiting runs could not be checked")
-      .then((warning) => warning && !Number.isNaN(latest) && say(`${warning}. For details: ${check}`));
-    await drained;
-  });
-  return () => {
-    latest = Number.NaN;
-  };
-}
+type Serve = (request: Request) => Response | Promise<Response>;
 
 /** Resolves once it has printed `listening on`. `close` gives nodes in flight a moment to finish. */
 export async function serveDev(options: DevOptions): Promise<Listener> {
@@ -66,14 +42,14 @@ export async function serveDev(options: DevOptions): Promise<Listener> {
 
   try {
     appFile(app);
-    let begin!: (engine: HostEngine) => void;
-    const serving = new Promise<HostEngine>((resolve) => {
+    let begin!: (serve: Serve) => void;
+    const serving = new Promise<Serve>((resolve) => {
       begin = resolve;
     });
     const folder = await holdDataFolder(data);
     // Routers and inline nodes run in this thread, and what they leave behind must not end the host.
     opened.push(folder.release, outliveOutput(), catchUncaught({ onStray: reportStray }));
-    const listener = await listen(port, async (request) => (await serving).fetch(request), origins);
+    const listener = await listen(port, async (request) => (await serving)(request), origins);
     opened.push(listener.close);
     const watch = await watchApp(app, join(folder.path, "milepost-bundles"));
     opened.push(watch.close);
@@ -85,8 +61,11 @@ export async function serveDev(options: DevOptions): Promise<Listener> {
     // Requests stop before the engine does.
     opened.push(engine.close, listener.close);
     await engine.recover();
-    opened.push(reloadOnSave(watch, engine, app, listener.url));
-    begin(engine);
+    const reloader = reloadOnSave(watch, engine, app, listener.url);
+    opened.push(reloader.stop);
+    begin(async (request) =>
+      new URL(request.url).pathname === SAVE_PATH ? Response.json(await reloader.trouble()) : engine.fetch(request),
+    );
     for (const line of welcome(listener.url, version.app)) say(line);
     return { url: listener.url, close };
   } catch (error) {

@@ -7,6 +7,7 @@ import { InboxPage } from "./pages/inbox.tsx";
 import { RunPage } from "./pages/run.tsx";
 import { RunsPage } from "./pages/runs.tsx";
 import { go, href, type Route, useRoute } from "./route.ts";
+import { SaveBanner } from "./save-banner.tsx";
 import { ShortcutList, type Shortcuts, useShortcuts } from "./shortcuts.tsx";
 import { Dialog } from "./ui/dialog.tsx";
 import { ignoreHeldEnter } from "./ui/enter.ts";
@@ -84,6 +85,7 @@ function Console(): JSX.Element {
           <Icon name="play" /> New run
         </button>
       </header>
+      {!deployment && <SaveBanner />}
       <Page key={`${route.page}/${route.id}`} route={route} graphs={graphs} onStart={start} />
       <Tray />
       {dialog === "start" && (
