@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { ORIGIN_RULE, originIn } from "../shared/base/origin.ts";
+import { SINCE_RULE, sinceIn } from "./since.ts";
 
 export const DEV_PORT = 4780;
 export const LOCAL_URL: string = `http://127.0.0.1:${DEV_PORT}`;
@@ -16,6 +17,12 @@ export function addOrigin(text: string, earlier: readonly string[] = []): string
   const origin = originIn(text);
   if (origin) return [...earlier, origin];
   throw new InvalidArgumentError(ORIGIN_RULE);
+}
+
+export function pastTime(text: string): string {
+  const time = sinceIn(text, Date.now());
+  if (time) return time;
+  throw new InvalidArgumentError(SINCE_RULE);
 }
 
 export const portOption = (port: number): Option =>

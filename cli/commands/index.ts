@@ -5,6 +5,7 @@ import {
   addOrigin,
   DEV_PORT,
   detachFlag,
+  pastTime,
   patchOption,
   portOption,
   textOption,
@@ -168,14 +169,17 @@ export const COMMANDS: Readonly<Record<string, readonly Entry[]>> = {
   "Look:": [
     {
       usage: "runs",
-      about: "list runs, newest first",
+      about: "list or find runs, newest first",
       options: [
+        option("--find <text>", "only runs with this id, key or lookup value"),
         graphOption(),
-        option("--status <status>", "only this status").choices(STATUSES),
+        option("--status <status>", "only this status, by when each run got it").choices(STATUSES),
+        option("--since <time>", "with --status: a duration such as 2h, or an ISO 8601 time").argParser(pastTime),
+        option("--owner <name>", "only this end user's runs"),
         limitOption(),
         allOption(),
       ],
-      examples: ["runs --status failed", "runs --graph refund --all --json"],
+      examples: ["runs --find A-1001", "runs --status failed --since 2h", "runs --graph refund --all --json"],
       load: async () => (await read()).runs,
     },
     {

@@ -1,13 +1,13 @@
 /** The commands that only read. */
 import type { Client } from "../../shared/client/index.ts";
-import type { RunStatus } from "../../shared/run/model/public-types.ts";
-import { duration } from "../amounts.ts";
+import { refuse } from "../exit.ts";
 import { connect, LARGEST_PAGE, type RemoteOptions } from "../remote.ts";
 import { eventLine } from "../terminal/events.ts";
 import { note, print, report } from "../terminal/output.ts";
-import { answerCommands, placeOf, questionIn, runLines, stateLines, statusText } from "../terminal/run.ts";
-import { table } from "../terminal/table.ts";
-import { bold, dim, indent, type Text } from "../terminal/text.ts";
+import { answerCommands, placeOf, questionIn, runLines, stateLines } from "../terminal/run.ts";
+import { ago, noRuns, type RunFilters, runTable } from "../terminal/run-list.ts";
+import { headed } from "../terminal/table.ts";
+import { bold, dim, indent } from "../terminal/text.ts";
 
 interface ListOptions extends RemoteOptions {
   readonly graph?: string;
@@ -29,20 +29,12 @@ async function take<Item>(options: ListOptions, items: (limit: number) => AsyncI
   return taken;
 }
 
-const ago = (time: string): string => `${duration(Math.max(1000, Date.now() - Date.parse(time)), 0)} ago`;
-
-const headed = (titles: string[], rows: Text[][]): Text[] => table([titles.map(bold), ...rows]);
-
-export async function runs(options: ListOptions & { status?: RunStatus }): Promise<void> {
-  const { graph, status } = options;
-  const found = await take(options, (limit) => connect(options).allRuns({ graph, status, limit }));
-  report(options, found, () => {
-    if (found.length === 0) return [`No ${status ? `${status} ` : ""}runs${graph ? ` of ${graph}` : ""}.`];
-    return headed(
-      ["ID", "GRAPH", "STATUS", "STARTED", "UPDATED"],
-      found.map((run) => [run.id, run.graph, statusText(run.status), ago(run.createdAt), ago(run.updatedAt)]),
-    );
-  });
+export async function runs(options: ListOptions & RunFilters): Promise<void> {
+  const { graph, status, since, find, owner } = options;
+  if (since && !status) refuse("--since goes by when a run got its status. Add one, such as --status failed.");
+  const filters = { graph, status, since, find, owner };
+  const found = await take(options, (limit) => connect(options).allRuns({ ...filters, limit }));
+  report(options, found, () => (found.length > 0 ? runTable(found) : noRuns(filters)));
 }
 
 export async function inbox(options: ListOptions & { approver?: string }): Promise<void> {

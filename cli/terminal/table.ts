@@ -1,8 +1,9 @@
 import stringWidth from "string-width";
-import { render, type Text } from "./text.ts";
+import { bold, render, type Text } from "./text.ts";
 
 /** Aligns columns by the room that they take on screen. */
-export function table(rows: readonly (readonly Text[])[]): Text[] {
+export function table(cells: readonly (readonly Text[])[]): Text[] {
+  const rows = cells.map((row) => row.slice(0, row.findLastIndex((cell) => cell !== "") + 1));
   const sizes = rows.map((row) => row.slice(0, -1).map((cell) => stringWidth(render(cell))));
   const widths: number[] = [];
   for (const row of sizes)
@@ -14,3 +15,5 @@ export function table(rows: readonly (readonly Text[])[]): Text[] {
     }),
   );
 }
+
+export const headed = (titles: string[], rows: Text[][]): Text[] => table([titles.map(bold), ...rows]);

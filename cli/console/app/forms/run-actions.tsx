@@ -9,7 +9,7 @@ import { eventsOfType } from "../../../receipts.ts";
 import { api } from "../api.ts";
 import { mayPass } from "../load.ts";
 import { fieldOf, readField, schemaOf } from "../model/fields.ts";
-import { go } from "../route.ts";
+import { backToList } from "../pages/runs.tsx";
 import { JsonView } from "../ui/json.tsx";
 import { Time } from "../ui/parts.tsx";
 import type { ActionProps } from "./action.ts";
@@ -158,7 +158,7 @@ function Redrive({ run, onDone }: ActionProps): JSX.Element {
 function Delete({ run }: ActionProps): JSX.Element {
   async function erase(): Promise<void> {
     await api.delete(run.id).catch(unless("unknown_run"));
-    go("runs");
+    backToList();
   }
   return (
     <Form danger submit="Delete run" onSubmit={erase} ifLost={unsure("The run may or may not have been erased")}>

@@ -9,7 +9,7 @@ import { href, type Route, useTitle } from "../route.ts";
 import { Empty, Loading, Problem } from "../ui/parts.tsx";
 import { useOutage } from "../ui/tray.tsx";
 import { Pager, refilter, usePage } from "./paging.tsx";
-import { GraphFilter } from "./runs.tsx";
+import { GraphFilter } from "./run-filters.tsx";
 
 const PAGE = 20;
 const TYPING_MS = 300;

@@ -1,100 +1,61 @@
 import type { JSX } from "preact";
-import { type RunStatus, STATUSES } from "../../../../shared/run/model/public-types.ts";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { api, type Graphs } from "../api.ts";
-import { go, href, type Route, useTitle } from "../route.ts";
-import { Badge, Empty, Loading, Problem, Select, Time } from "../ui/parts.tsx";
-import { Pager, refilter, usePage } from "./paging.tsx";
+import { go, type Route, useTitle } from "../route.ts";
+import { Loading, Problem } from "../ui/parts.tsx";
+import { NoRuns } from "./no-runs.tsx";
+import { Pager, usePage } from "./paging.tsx";
+import { filtersIn, RunFilters } from "./run-filters.tsx";
+import { RunTable } from "./run-table.tsx";
 
 const PAGE = 50;
 
-export function GraphFilter({ graphs, value }: { graphs: Graphs; value?: string }): JSX.Element {
-  const options = graphs.value?.map(({ id }) => id) ?? [];
-  return (
-    <Select label="Graph" all="All graphs" options={options} value={value} onChange={(graph) => refilter({ graph })} />
-  );
-}
+/** The list from which a run was last opened. */
+let left: { query: Route["query"]; top?: number } = { query: {} };
 
-function openById({ key, currentTarget }: KeyboardEvent): void {
-  const id = (currentTarget as HTMLInputElement).value.trim();
-  if (key === "Enter" && id) go(`runs/${id}`);
+export const backToList = (): void => go("runs", left.query);
+
+/** The browser cannot go back to the row by itself, since the rows come later than the page. */
+function useScrollBack(query: Route["query"], isLoaded: boolean): void {
+  useLayoutEffect(() => {
+    if (!isLoaded) return;
+    if (left.top !== undefined && JSON.stringify(left.query) === JSON.stringify(query)) scrollTo(0, left.top);
+    left = { query };
+  }, [isLoaded]);
 }
 
 export function RunsPage(props: { query: Route["query"]; graphs: Graphs; onStart(): void }): JSX.Element {
-  const { graph, status } = props.query;
-  const filter = { graph, status: status as RunStatus | undefined };
-  const { value, error } = usePage(props.query, (cursor) => api.list({ ...filter, cursor, limit: PAGE }));
-  useTitle("Runs");
+  const { query, graphs } = props;
+  const { value, error } = usePage(query, async (cursor) => api.list({ ...filtersIn(query), cursor, limit: PAGE }));
+  // Only Enter opens a run. If the address did, Back would lead to the run again.
+  const [entered, setEntered] = useState<string>();
+  useEffect(() => {
+    if (!value || entered !== query.find) return;
+    setEntered(undefined);
+    const [only, another] = value.runs;
+    if (only && only.id === entered && !another && !value.cursor) go(`runs/${only.id}`);
+  }, [value, entered]);
+  useScrollBack(query, value !== undefined);
+  useTitle(query.find ? `Runs: ${query.find}` : "Runs");
+  function notePlace(): void {
+    left = { query, top: scrollY };
+  }
   return (
     <main class="page">
-      <div class="line">
-        <h1 class="grow">Runs</h1>
-        <input type="search" aria-label="Open a run by its id" placeholder="Open by id" onKeyDown={openById} />
-        <GraphFilter graphs={props.graphs} value={graph} />
-        <Select
-          label="Status"
-          all="Any status"
-          options={STATUSES}
-          value={status}
-          onChange={(next) => refilter({ status: next })}
-        />
-      </div>
+      <h1>Runs</h1>
+      <RunFilters query={query} graphs={graphs} onSearch={setEntered} />
       <Problem error={error} />
       {!value && !error && <Loading />}
-      {value?.runs.length === 0 && (
-        <div class="card">
-          {graph || status || props.query.pages || value.cursor ? (
-            <Empty title="No runs match">
-              <a href={href("runs")}>Clear the filters</a>
-            </Empty>
+      {value && (
+        <div class="card" onClickCapture={notePlace}>
+          {value.runs.length > 0 ? (
+            <RunTable runs={value.runs} query={query} />
           ) : (
-            <Empty title="No runs yet">
-              <p>
-                Start one here, or with <code>milepost run {props.graphs.value?.[0]?.id ?? "GRAPH"}</code>.
-              </p>
-              <button type="button" class="button primary" onClick={props.onStart}>
-                Start the first run
-              </button>
-            </Empty>
+            <NoRuns {...props} hasMore={value.cursor !== undefined} />
           )}
         </div>
       )}
-      {value?.runs[0] && (
-        <div class="card">
-          <table>
-            <thead>
-              <tr>
-                <th>Run</th>
-                <th>Status</th>
-                <th>Graph</th>
-                <th class="wide">Started</th>
-                <th class="wide">Updated</th>
-              </tr>
-            </thead>
-            <tbody>
-              {value.runs.map((run) => (
-                <tr key={run.id}>
-                  <td>
-                    <a class="run-link" href={href(`runs/${run.id}`)}>
-                      {run.id}
-                    </a>
-                  </td>
-                  <td>
-                    <Badge status={run.status} />
-                  </td>
-                  <td>{run.graph}</td>
-                  <td class="wide">
-                    <Time at={run.createdAt} />
-                  </td>
-                  <td class="wide">
-                    <Time at={run.updatedAt} />
-                  </td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </div>
-      )}
-      <Pager query={props.query} next={value?.cursor} isEmpty={value?.runs.length === 0} />
+      <Pager query={query} next={value?.cursor} isEmpty={value?.runs.length === 0} />
     </main>
   );
 }

@@ -95,15 +95,16 @@ export function Select(props: {
   label: string;
   all: string;
   options: readonly string[];
+  textOf?(option: string): string;
   value?: string;
   onChange(value: string): void;
 }): JSX.Element {
-  const { value = "" } = props;
+  const { value = "", textOf = String } = props;
   return (
     <select aria-label={props.label} value={value} onChange={(event) => props.onChange(event.currentTarget.value)}>
       {[...new Set(["", ...props.options, value])].map((option) => (
         <option key={option} value={option}>
-          {option || props.all}
+          {option ? textOf(option) : props.all}
         </option>
       ))}
     </select>
