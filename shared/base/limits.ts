@@ -16,6 +16,9 @@ export const LIMITS = {
   chunkBytes: 4 * MB,
   /** All the chunks of one attempt. */
   streamBytes: 16 * MB,
+  /** Runs above a child run. */
+  childDepth: 100,
+  poolSize: 1000,
   keyBytes: 1000,
   lookupFields: 10,
   keptSignals: 10_000,

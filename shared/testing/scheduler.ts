@@ -57,6 +57,8 @@ export class Scheduler {
   readonly #script: Script;
   readonly #caller: () => Caller;
   readonly #runs = new Map<string, RunView>();
+  readonly #children = new Map<string, Set<string>>();
+  readonly #parents = new Map<string, string>();
   readonly #running = new Set<string>();
   readonly #changed = new Set<string>();
   readonly #waiters = new Set<Waiter>();
@@ -112,7 +114,10 @@ export class Scheduler {
 
   /** Skips to each of the run's timers, until it has ended or only someone else can move it. */
   finish(runId: string): Promise<void> {
-    const wakesAt = (): number => Date.parse(this.#runs.get(runId)?.wakesAt ?? "") || 0;
+    const wakesAt = (): number => {
+      const timers = this.#family(runId).flatMap((id) => Date.parse(this.#runs.get(id)?.wakesAt ?? "") || []);
+      return timers.length > 0 ? timers.reduce((a, b) => Math.min(a, b)) : 0;
+    };
     return this.#until(() => this.#rests(runId) && wakesAt() === 0, wakesAt);
   }
 
@@ -137,7 +142,17 @@ export class Scheduler {
   }
 
   #rests(runId: string): boolean {
-    return !this.#running.has(runId) && ![...this.#working].some((work) => work.runId === runId);
+    const family = new Set(this.#family(runId));
+    const active = [...this.#running, ...Array.from(this.#working, (work) => work.runId)];
+    return !active.some((id) => family.has(id));
+  }
+
+  /** A run with all that it has started, and for a child that has ended also the runs above, which it has set going. */
+  #family(runId: string): string[] {
+    const family = [runId];
+    for (const id of family) for (const child of this.#children.get(id) ?? []) family.push(child);
+    const parent = this.#parents.get(runId);
+    return parent === undefined || this.#runs.has(runId) ? family : this.#family(parent);
   }
 
   #until(isDone: () => boolean, skipTo = (): number => 0): Promise<void> {
@@ -190,6 +205,10 @@ export class Scheduler {
       const run = await this.read(runId).catch(() => undefined);
       if (run && !isFinished(run.status)) this.#runs.set(runId, run);
       else this.#runs.delete(runId);
+      if (run?.parent !== undefined) {
+        this.#parents.set(runId, run.parent);
+        this.#children.set(run.parent, (this.#children.get(run.parent) ?? new Set<string>()).add(runId));
+      }
       if (run?.status === "running") this.#running.add(runId);
       else this.#running.delete(runId);
       const listeners = run?.signals ? await this.#readListeners(runId) : [];

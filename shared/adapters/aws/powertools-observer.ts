@@ -18,7 +18,7 @@ export function powertoolsObserver({ service, deployment }: PowertoolsObserverOp
   return {
     log: (level, message, fields) => logger[level](message, fields),
     metric(name, value) {
-      metrics.addMetric(name, name === "StepTime" ? MetricUnit.Milliseconds : MetricUnit.Count, value);
+      metrics.addMetric(name, name.endsWith("Time") ? MetricUnit.Milliseconds : MetricUnit.Count, value);
     },
     flush() {
       if (metrics.hasStoredMetrics()) metrics.publishStoredMetrics();

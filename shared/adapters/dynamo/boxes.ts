@@ -27,8 +27,13 @@ export function dynamoBoxes(items: Items, shards: Shards): Boxes {
       const item = await items.get(rowKey(box, key));
       return item && rowIn(item);
     },
-    async first(box, prefix, limit) {
-      const page = await items.page({ ...startingWith(RUN_PREFIX + box, ROW_PREFIX + prefix), Limit: limit });
+    async first(box, prefix, limit, after) {
+      const ExclusiveStartKey = after === undefined ? after : rowKey(box, after);
+      const page = await items.page({
+        ...startingWith(RUN_PREFIX + box, ROW_PREFIX + prefix),
+        Limit: limit,
+        ExclusiveStartKey,
+      });
       return page.items.map((item) => rowIn(checkItemFormat(item)));
     },
     put: async (box, row) => void (await items.put({ ...rowKey(box, row.key), ...attributesOf(box, row.key, row) })),

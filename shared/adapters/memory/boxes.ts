@@ -19,9 +19,9 @@ export function memoryBoxes(): { boxes: Boxes; due(time: number): string[] } {
 
   const boxes: Boxes = {
     get: async (box, key) => rowAt(box, key),
-    async first(box, prefix, limit) {
+    async first(box, prefix, limit, after) {
       const rows: Row[] = [];
-      const at = all.get(box)?.lowerBound(prefix);
+      const at = after === undefined ? all.get(box)?.lowerBound(prefix) : all.get(box)?.upperBound(after);
       for (; at?.isAccessible() && at.pointer[0].startsWith(prefix) && rows.length < limit; at.next())
         rows.push(at.pointer[1]);
       return rows;

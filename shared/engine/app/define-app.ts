@@ -5,6 +5,7 @@ import type { Graph, Registry } from "../../graph/model/graph.ts";
 import type { Bounds } from "../../graph/model/spec.ts";
 import type { SignalOptions, StartOptions } from "../ports/operations.ts";
 import type { Notice } from "../ports/runner.ts";
+import { checkAcrossRuns } from "./across-runs.ts";
 
 export type NotifyHook = (notice: Notice, ctx: { readonly signal: AbortSignal }) => unknown;
 
@@ -63,5 +64,6 @@ export function defineApp<const Graphs extends readonly Graph[]>(app: App<Graphs
   if (app.retentionMs !== undefined && !(Number.isSafeInteger(app.retentionMs) && app.retentionMs > 0)) {
     refuse("retentionMs must be a whole number above 0. Leave it out to keep runs.");
   }
+  checkAcrossRuns(app);
   return app;
 }

@@ -1,8 +1,10 @@
 import { backoffMs } from "../../base/backoff.ts";
 import { isPassing } from "../../base/errors.ts";
+import { STAY_MS } from "../../run/decide/decide.ts";
 import { liveOwner, nextWork } from "../../run/model/status.ts";
 import type { CachedRun } from "../journal/cached-run.ts";
 import type { Context } from "../journal/context.ts";
+import { isPool, playRound } from "../journal/pools/pool.ts";
 import { tryWake } from "../journal/write.ts";
 import { pause } from "../ports/clock.ts";
 import type { Wake } from "../ports/waker.ts";
@@ -44,12 +46,24 @@ async function arrive(
   if (hasLapsed && deadline !== undefined) await pause(clock, SECOND_LOOK_MS).then(refresh);
 }
 
+/** A pool is woken to free the slots of attempts that were cut off, once their time is up. */
+async function tendPool(context: Context, box: string): Promise<DispatchResult> {
+  for (;;) {
+    const holders = await playRound(context, box, { asks: [], frees: [] });
+    const wakeAt = Math.min(...holders.map(([, , until = Infinity]) => until));
+    if (wakeAt === Infinity) return {};
+    if (wakeAt > context.clock.now() + STAY_MS) return { wakeAt };
+    await pause(context.clock, wakeAt - context.clock.now());
+  }
+}
+
 export function createDispatching(context: Context): Dispatching {
   const { clock, cache } = context;
   const active = new Map<Dispatcher, Promise<unknown>>();
   const durations = new Durations();
 
   async function dispatch(request: DispatchRequest): Promise<DispatchResult> {
+    if (isPool(request.runId)) return tendPool(context, request.runId);
     for (;;) {
       const result = await cache.use(request.runId, (cached) => {
         const dispatcher = new Dispatcher(context, cached, request, durations);

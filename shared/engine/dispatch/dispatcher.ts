@@ -3,13 +3,16 @@ import { isPassing } from "../../base/errors.ts";
 import type { Graph } from "../../graph/model/graph.ts";
 import { decide, type Plan, STAY_MS } from "../../run/decide/decide.ts";
 import type { PendingEntry } from "../../run/fold/pending-entry.ts";
+import type { Letter } from "../../run/model/across-runs.ts";
 import { activityOf } from "../../run/model/cursors.ts";
-import { type BegunRun, exists, isLeft, liveOwner, nextWork, statusOf } from "../../run/model/status.ts";
+import type { Run } from "../../run/model/run.ts";
+import { type BegunRun, exists, isLeft, isWorking, liveOwner, nextWork, statusOf } from "../../run/model/status.ts";
 import { isDeployed } from "../../run/upgrade/adopt.ts";
 import { adopt, heldGraph } from "../journal/adoption.ts";
 import type { CachedRun } from "../journal/cached-run.ts";
 import type { Context } from "../journal/context.ts";
-import { trySettle } from "../journal/heads.ts";
+import { mark, trySettle } from "../journal/heads.ts";
+import { placesOf } from "../journal/pools/queue.ts";
 import { pause } from "../ports/clock.ts";
 import { observeEntry, observeFault } from "../ports/observer.ts";
 import type { Wake } from "../ports/waker.ts";
@@ -30,8 +33,10 @@ export interface DispatchResult {
   readonly wakeAt?: number;
   /** The run counts as `running` until then, as in a short backoff. */
   readonly isRunning?: true;
-  /** Another should look at once: a detached attempt has ended, and its wake may have met this one as the owner. */
+  /** Another should look at once: a detached attempt has ended or a letter has come, and its wake may have met this one as the owner. */
   readonly hasNews?: true;
+  /** The run waits for a slot in a pool, and a letter will say when it has one. */
+  readonly isQueued?: true;
 }
 
 interface Decided {
@@ -91,7 +96,7 @@ export class Dispatcher {
     try {
       for (let yieldedAt = clock.now(); ; ) {
         const next = await cached.exclusive(() => this.#turn()).catch(this.#sitOut);
-        if (typeof next !== "number") return waiting.detached.size > 0 ? await this.#seeOff(next) : next;
+        if (typeof next !== "number") return await this.#seeOff(next ?? (await this.#deliverAndLeave()));
         await waiting.forNews(Math.min(next, waiting.courier.isBusy ? next : this.#lists.dueAt));
         if (this.#fairness.isDue) await this.#fairness.give(cached.run.id, cached.run.seq);
         // On the memory store, quick nodes would otherwise keep the event loop from ever seeing a cancel.
@@ -100,7 +105,9 @@ export class Dispatcher {
     } finally {
       cached.listeners.delete(waiting.runChanged);
       waiting.detached.hangUp();
-      waiting.tasks.abortUnwanted();
+      waiting.tasks.abortUnwanted(cached.run, true);
+      // A slot whose letter is lost here is sent again by its pool's audit.
+      if (waiting.mailbox.isInUse) await waiting.mailbox.close().catch(() => {});
       if (waiting.courier.isBusy) await waiting.courier.ended();
       // Lambda freezes whatever is still going when the dispatcher returns. A long-lived process need not wait.
       if (this.#request.deadline !== undefined) await waiting.forTasks();
@@ -123,12 +130,27 @@ export class Dispatcher {
     return clock.now();
   };
 
+  /** Others may use the run while its deliveries are under way, which for a map of children takes seconds. */
+  async #deliverAndLeave(): Promise<DispatchResult> {
+    const [cached, { courier }] = [this.#cached, this.#waiting];
+    for (;;) {
+      await courier.ended();
+      const result = await cached.exclusive(async () => {
+        const { run } = cached;
+        if (exists(run)) await courier.send(run);
+        return courier.isBusy ? undefined : exists(run) ? this.#leave(run) : {};
+      });
+      if (result) return result;
+    }
+  }
+
   async #seeOff(result: DispatchResult): Promise<DispatchResult> {
-    const { detached } = this.#waiting;
+    const { detached, mailbox } = this.#waiting;
     // It can store nothing. What its attempts have to say keeps until a deploy frees it.
     if (this.#cached.run.blocked) return result;
-    await this.#waiting.forClaims(this.#hasOwned, this.#sitOut);
-    if (detached.hasNews && !this.#waiting.isStopping) return { hasNews: true };
+    if (detached.size > 0) await this.#waiting.forClaims(this.#hasOwned, this.#sitOut);
+    const hasLetters = mailbox.isInUse && (await mailbox.lookAgain(this.#cached.run));
+    if ((hasLetters || detached.hasNews) && !this.#waiting.isStopping) return { hasNews: true };
     return result.wakeAt !== undefined && detached.hasAlarm(result.wakeAt) ? {} : result;
   }
 
@@ -137,11 +159,12 @@ export class Dispatcher {
     return (liveOwner(run, now)?.name ?? this.#request.owner) !== this.#request.owner;
   }
 
-  /** Returns when to take the next turn, or the result if this was the last. */
-  async #turn(): Promise<number | DispatchResult> {
+  /** Returns when to take the next turn, or the result if this was the last. That has to wait if deliveries are under way. */
+  async #turn(): Promise<number | DispatchResult | undefined> {
     const cached = this.#cached;
-    const { tasks, detached } = this.#waiting;
+    const { tasks, detached, mailbox } = this.#waiting;
     if (this.#faults > 0) await cached.refresh();
+    if (!this.#claimed && this.#mayHaveLetters(cached.run)) await mailbox.open(cached);
     for (; ; await cached.refresh()) {
       const { run } = cached;
       const now = this.#context.clock.now();
@@ -158,31 +181,42 @@ export class Dispatcher {
         // Whether an attempt is alive decides how much running time has passed, so the second look comes first.
         if (this.#faults === 0 && detached.isAnyMissing && !this.#waiting.isStopping) return { hasNews: true };
       }
-      if (!run.blocked && !detached.hasNews && nextWork(run, now) > now + STAY_MS) return this.#leave(run);
+      const letters = mailbox.take(run);
+      const hasNews = detached.hasNews || letters.length > 0;
+      if (!run.blocked && !hasNews && nextWork(run, now) > now + STAY_MS) return this.#leave(run);
       if (!this.#claimed) this.#lists.begin(run);
       if (run.seq !== this.#waiting.seen) this.#fairness.lost(run.seq);
       if (this.#faults > 0) tasks.reportUnlaunched(run);
       const hadOwner = run.owner !== undefined;
-      const { result, entry, outcome } = await cached.transact((next) => this.#entry(next));
+      // A run that waits for a letter is not due, and has to be before that letter is deleted.
+      const before = letters.length > 0 && !hadOwner && !isLeft(run) ? this.#mark : undefined;
+      const { result, entry, outcome } = await cached.transact((next) => this.#entry(next, letters), { before });
       if (outcome === "stored") this.#committed(entry, hadOwner);
-      if (outcome !== "lost") return this.#carryOut(run, result);
+      if (outcome !== "lost") return this.#carryOut(run, result, outcome === "stored");
       this.#waiting.seen = -1;
     }
   }
 
+  #mayHaveLetters(run: Run): boolean {
+    const isInvolved = run.awaiting.size + run.ledgers.freed.size > 0;
+    return isInvolved && exists(run) && !this.#isAnothers(run, this.#context.clock.now());
+  }
+
+  readonly #mark = ({ run, at }: PendingEntry): Promise<void> => mark(this.#context, run, at);
+
   /** Nothing if the run is blocked. */
-  async #entry(entry: PendingEntry): Promise<Decided | undefined> {
+  async #entry(entry: PendingEntry, letters: readonly Letter[]): Promise<Decided | undefined> {
     const run = entry.run as BegunRun;
     const held = run.ledgers.tickets.size > 0 ? await heldGraph(this.#context, run) : undefined;
     const graph = held ?? (await adopt(this.#context, entry));
     this.#isDeciding = true;
-    const decided = isDeployed(graph) ? this.#decide(entry, graph, graph === held) : undefined;
+    const decided = isDeployed(graph) ? this.#decide(entry, graph, graph === held, letters) : undefined;
     this.#isDeciding = false;
     this.#waiting.seen = entry.run.seq + (entry.isEmpty ? 0 : 1);
     return decided;
   }
 
-  #decide(entry: PendingEntry, graph: Graph, isHeld: boolean): Decided {
+  #decide(entry: PendingEntry, graph: Graph, isHeld: boolean, letters: readonly Letter[]): Decided {
     const { owner: name, deadline } = this.#request;
     const { at } = entry;
     const { tasks, detached, isStopping, stopAt } = this.#waiting;
@@ -196,6 +230,8 @@ export class Dispatcher {
       timeLeftMs: isStopping ? -1 : (deadline ?? Infinity) - MARGIN_MS - at,
       spentMs: nothingRan ? 0 : at - (this.#runningSince ?? at),
       reports: detached.size > 0 ? [...reports, ...detached.reports] : reports,
+      letters,
+      nextPlace: placesOf(this.#context.clock),
       inFlight: tasks.attempts,
       newLinkHash: tasks.newLinkHash,
       toDetach:
@@ -209,23 +245,33 @@ export class Dispatcher {
   }
 
   /** Once the entry is stored. With no decision, the run is blocked. */
-  async #carryOut(run: BegunRun, decided: Decided | undefined): Promise<number | DispatchResult> {
-    const { tasks, courier } = this.#waiting;
+  async #carryOut(
+    run: BegunRun,
+    decided: Decided | undefined,
+    isStored: boolean,
+  ): Promise<number | DispatchResult | undefined> {
+    const { tasks, courier, mailbox } = this.#waiting;
     const goesOn = decided && (run.owner || isLeft(run));
     if (decided) tasks.reports.splice(0, decided.reported, ...decided.plan.unread.filter(({ ticket }) => !ticket));
     tasks.abortUnwanted(run);
     if (goesOn) tasks.launch(decided.graph, run, this.#cached.tail, decided.plan);
     tasks.follow(run, true);
+    // The mailbox first, so that a slot which is free reaches this run in memory.
+    const tidying = isStored ? mailbox.follow(run)?.catch(this.#untidied) : undefined;
     const sending = courier.send(run);
-    if (sending) await sending;
+    if (tidying || sending) await Promise.all([tidying, sending]);
     const keeping = goesOn && !courier.isBusy && this.#lists.keep(run);
     if (keeping) await keeping;
     if (this.#cached.wantsSnapshot) {
       const unstored = (error: unknown) => observeFault(this.#context.observer, "Snapshot not stored", run.id, error);
       await this.#cached.snapshot().catch(unstored);
     }
-    return decided && run.owner ? decided.plan.nextAt : this.#leave(run);
+    if (decided && run.owner) return decided.plan.nextAt;
+    return courier.isBusy ? undefined : this.#leave(run);
   }
+
+  readonly #untidied = (error: unknown): void =>
+    observeFault(this.#context.observer, "Letters not deleted", this.#cached.run.id, error);
 
   #committed(entry: PendingEntry, hadOwner: boolean): void {
     const { observer } = this.#context;
@@ -237,7 +283,7 @@ export class Dispatcher {
     this.#claimed = true;
     this.#hasOwned ||= run.owner !== undefined || this.#faults > 0;
     this.#faults = 0;
-    this.#runningSince = activityOf(run.root) === "idle" ? undefined : entry.at;
+    this.#runningSince = activityOf(run.root) === "ready" || isWorking(run) ? entry.at : undefined;
     observeEntry(observer, run.id, entry);
   }
 
@@ -245,7 +291,9 @@ export class Dispatcher {
     // A process that is closing will wake no successor. A run with detached attempts stays due as it is.
     if (!isLeft(run)) await trySettle(this.#context, run, this.#waiting.isStopping ? 0 : undefined);
     const wakeAt = nextWork(run, this.#context.clock.now());
-    if (wakeAt === Infinity) return {};
-    return statusOf(run) === "running" && !isLeft(run) ? { wakeAt, isRunning: true } : { wakeAt };
+    const isRunning = statusOf(run) === "running" && !isLeft(run);
+    const queued = isRunning && run.awaiting.size > 0 ? { isQueued: true as const } : {};
+    if (wakeAt === Infinity) return queued;
+    return isRunning ? { ...queued, wakeAt, isRunning } : { wakeAt };
   }
 }

@@ -8,7 +8,7 @@ import { type AttemptId, attemptId, type Plan, startedTasks, type TaskReport } f
 import { NOTICE_TIMEOUT_MS, type Sending } from "../../run/decide/notices.ts";
 import { interruptView } from "../../run/fold/events.ts";
 import { nodeAt } from "../../run/model/graph-position.ts";
-import type { Cursor, Interrupted } from "../../run/model/run.ts";
+import type { Cursor, Interrupted, Run } from "../../run/model/run.ts";
 import { type BegunRun, isCurrent } from "../../run/model/status.ts";
 import { CUT_OFF, type TaskResult } from "../../run/model/task-result.ts";
 import type { Context } from "../journal/context.ts";
@@ -19,6 +19,7 @@ import type { Notice, NoticeRequest, Task } from "../ports/runner.ts";
 import type { DetachedAttempt, Launch } from "./detached-attempt.ts";
 import type { DetachedAttempts } from "./detached-attempts.ts";
 import { excerptFor } from "./excerpt.ts";
+import { holdSlotUntil } from "./lingering.ts";
 
 /** Enough for a worker that has the run's earlier steps. */
 const TAIL_BYTES = 16 * 1024;
@@ -27,6 +28,8 @@ interface RunningTask {
   readonly task: TaskReport["task"];
   readonly abort: AbortController;
   readonly offered?: DetachedAttempt;
+  /** For a node with a slot in a pool. Call it once the run no longer waits for the node. */
+  linger?(): void;
 }
 
 /** The nodes and notices that one dispatcher has in flight, and the results that have come in. */
@@ -37,6 +40,7 @@ export class RunningTasks {
   readonly #onReport: () => void;
   readonly #tasks = new Set<RunningTask>();
   readonly #tokens = new Map<string, string>();
+  readonly #lingering = new Set<Promise<void>>();
   #nodes = 0;
 
   constructor(context: Context, detached: DetachedAttempts, onReport: () => void) {
@@ -46,7 +50,7 @@ export class RunningTasks {
   }
 
   get size(): number {
-    return this.#tasks.size;
+    return this.#tasks.size + this.#lingering.size;
   }
 
   get nodes(): number {
@@ -76,17 +80,32 @@ export class RunningTasks {
     for (const cursor of started) {
       const offered = this.#detached.offerFor(cursor);
       offered?.sent(limitAt);
-      this.#start(attemptId(cursor), this.#node(graph, run, tail, cursor, offered?.launch), offered);
+      const execution = this.#node(graph, run, tail, cursor, offered?.launch);
+      const [running, ended] = this.#start(attemptId(cursor), execution, offered);
+      const claim = run.ledgers.claims.get(cursor.id)?.claim;
+      if (claim) running.linger = () => this.#linger(running, holdSlotUntil(this.#context, run.id, claim, ended));
     }
     for (const sending of sendings) this.#start({ interruptId: sending.interruptId }, this.#notice(run, sending));
     if (this.#tokens.size > 0) this.#tokens.clear();
   }
 
-  /** Aborts the nodes that the run no longer waits for or, with no run, all of them. A notice is left to finish. */
-  abortUnwanted(run?: BegunRun): void {
-    for (const { task, abort } of this.#tasks) {
-      if ("cursor" in task && !(run && isCurrent(run, task))) abort.abort();
+  /** Aborts the nodes that the run no longer waits for, or `all` of them. A notice is left to finish. */
+  abortUnwanted(run: Run, all = false): void {
+    for (const running of this.#tasks) {
+      const { task, abort } = running;
+      const isUnwanted = "cursor" in task && !isCurrent(run, task);
+      if (isUnwanted) running.linger?.();
+      if (isUnwanted || (all && "cursor" in task)) abort.abort();
     }
+  }
+
+  #linger(running: RunningTask, holding: Promise<void>): void {
+    running.linger = undefined;
+    this.#lingering.add(holding);
+    void holding.then(() => {
+      this.#lingering.delete(holding);
+      this.#onReport();
+    });
   }
 
   /** Leaves the attempts that have got a ticket to `DetachedAttempts`. */
@@ -151,15 +170,21 @@ export class RunningTasks {
     };
   }
 
-  #start(task: TaskReport["task"], execution: Execution, offered?: DetachedAttempt): void {
-    const running = { task, abort: new AbortController(), offered };
+  #start(
+    task: TaskReport["task"],
+    execution: Execution,
+    offered?: DetachedAttempt,
+  ): [RunningTask, Promise<TaskResult>] {
+    const running: RunningTask = { task, abort: new AbortController(), offered };
     this.#tasks.add(running);
     if ("cursor" in task) this.#nodes += 1;
-    const finish = (result: TaskResult): void => {
+    const finish = (result: TaskResult): TaskResult => {
       this.#forget(running);
       if (!(offered && this.#detached.replied(offered, result))) this.reports.push({ task, result });
       this.#onReport();
+      return result;
     };
-    execution(running.abort).then(finish, (error) => finish({ kind: "crashed", message: messageOf(error) }));
+    const crash = (error: unknown): TaskResult => finish({ kind: "crashed", message: messageOf(error) });
+    return [running, execution(running.abort).then(finish, crash)];
   }
 }

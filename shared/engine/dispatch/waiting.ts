@@ -4,6 +4,7 @@ import { Wakeup } from "../ports/clock.ts";
 import { observeFault } from "../ports/observer.ts";
 import { Courier } from "./courier.ts";
 import { DetachedAttempts } from "./detached-attempts.ts";
+import { Mailbox } from "./mailbox.ts";
 import type { Durations } from "./offers.ts";
 import { RunningTasks } from "./running-tasks.ts";
 
@@ -19,6 +20,7 @@ export class Waiting {
   readonly tasks: RunningTasks;
   readonly detached: DetachedAttempts;
   readonly courier: Courier;
+  readonly mailbox: Mailbox;
   /** When the dispatcher has to store its last entry. */
   stopAt: number;
   isStopping = false;
@@ -34,6 +36,7 @@ export class Waiting {
     this.wakeup = new Wakeup(context.clock);
     this.detached = new DetachedAttempts(context, durations);
     this.courier = new Courier(context, this.wakeup.fire);
+    this.mailbox = new Mailbox(context, cached.run.id, this.wakeup.fire);
     this.tasks = new RunningTasks(context, this.detached, this.wakeup.fire);
   }
 
@@ -48,14 +51,16 @@ export class Waiting {
   async forNews(time: number): Promise<void> {
     const { clock, observer } = this.#context;
     const cached = this.#cached;
-    const { tasks, detached, wakeup, isStopping } = this;
+    const { tasks, detached, mailbox, wakeup, isStopping } = this;
     const until = (): number => Math.min(time, this.stopAt, this.courier.dueAt);
     // A failed read is no reason to drop the nodes in flight: the next append is still fenced.
     const unread = (error: unknown): void => observeFault(observer, "Journal not read", cached.run.id, error);
-    while (tasks.reports.length === 0 && !detached.hasNews && cached.run.seq === this.seen && clock.now() < until()) {
-      await wakeup.wait(Math.min(Math.min(until(), detached.lookAt) - clock.now(), FOLLOW_MS));
+    const hasNews = (): boolean => tasks.reports.length > 0 || detached.hasNews || mailbox.hasNews;
+    while (!hasNews() && cached.run.seq === this.seen && clock.now() < until()) {
+      await wakeup.wait(Math.min(Math.min(until(), detached.lookAt, mailbox.lookAt) - clock.now(), FOLLOW_MS));
       if (this.isStopping !== isStopping) return;
       if (detached.lookAt <= clock.now()) await detached.look().catch(unread);
+      if (mailbox.lookAt <= clock.now()) await mailbox.look().catch(unread);
       if (tasks.reports.length > 0 || clock.now() - cached.heardAt < FOLLOW_MS) continue;
       await cached.exclusive(() => cached.refresh()).catch(unread);
     }

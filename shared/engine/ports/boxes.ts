@@ -11,8 +11,8 @@ export interface Row {
  */
 export interface Boxes {
   get(box: string, key: string): Promise<Row | undefined>;
-  /** The first rows whose key has this prefix. There may be fewer than `limit` if they are large, but never none. */
-  first(box: string, prefix: string, limit: number): Promise<Row[]>;
+  /** The first rows whose key has this prefix, past the key `after`. Large ones may come fewer at a time than `limit`. */
+  first(box: string, prefix: string, limit: number, after?: string): Promise<Row[]>;
   put(box: string, row: Row): Promise<void>;
   /** Like `Records.swap`, where `before` is the row's body. */
   swap(box: string, key: string, before: string | undefined, after: Omit<Row, "key"> | undefined): Promise<boolean>;

@@ -10,12 +10,13 @@ export type MetricName =
   | "RunsStranded"
   | "Takeovers"
   | "NoticesOverdue"
-  | "StepTime";
+  | "StepTime"
+  | "SlotWaitTime";
 
 /** Gets ids, codes and counts. Never state, answers or tokens. */
 export interface Observer {
   log(level: "info" | "warn" | "error", message: string, fields: Record<string, string | number | undefined>): void;
-  /** `StepTime` is in milliseconds; the rest are counts. */
+  /** Those that end in `Time` are in milliseconds; the rest are counts. */
   metric(name: MetricName, value: number): void;
 }
 
@@ -38,6 +39,7 @@ export function observeEntry(observer: Observer | undefined, runId: string, { fa
       observer.log("warn", "Attempt failed", { runId, step, node, attempt, code: error.code });
     } else if (fact.t === "defer")
       observer.log("warn", "Node deferred", { runId, step: fact.step, reason: fact.reason });
+    else if (fact.t === "grant") observer.metric("SlotWaitTime", fact.ms);
     else if (fact.t === "unnotified") observer.log("warn", "Notice failed", { runId, interruptId: fact.id });
     else if (fact.t === "block") observer.log("error", "Run blocked", { runId, code: fact.error.code });
     else if (fact.t === "end") {

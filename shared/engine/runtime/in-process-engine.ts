@@ -7,11 +7,13 @@ import { systemClock, Wakeup } from "../ports/clock.ts";
 import { observeFault } from "../ports/observer.ts";
 import type { Wake, Waker } from "../ports/waker.ts";
 import { createEngine } from "./engine.ts";
+import { SlotWatch } from "./slot-watch.ts";
 
 /** How long a runtime that closes soon after it opened waits for the overdue runs that it took up. */
 const OPENING_GRACE_MS = 2000;
 /** After the store has been out of reach, the time that a live owner gets to renew its lease. */
 const RECOVERY_MS = 3000;
+const OTHERS_GRACE_MS = 1000;
 
 export interface LocalEngineOptions extends Omit<EngineOptions, "waker"> {
   /** A process takes over at once from one of the same name, so two live ones must never share it. */
@@ -36,6 +38,7 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
   const owner = options.owner ?? clock.randomId();
   const drives = new Map<string, { again: boolean; ended: Promise<void> }>();
   const timers = new Map<string, { at: number; cancel(): void }>();
+  const queued = new SlotWatch(clock, options.store.heads, drive);
   let closed = false;
 
   /** A run that is `running` keeps the process alive. One that waits for a person or for days does not. */
@@ -50,13 +53,17 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
   function drive(runId: string, failures = 0): Promise<void> {
     timers.get(runId)?.cancel();
     timers.delete(runId);
+    queued.delete(runId);
     const running = drives.get(runId);
     if (running) {
       running.again = true;
       return running.ended;
     }
     const ended = engine.dispatch({ runId, owner }).then(
-      ({ wakeAt, isRunning }) => leave(wakeAt, 0, isRunning),
+      ({ wakeAt, isRunning, isQueued }) => {
+        if (isQueued && !closed) queued.add(runId);
+        leave(wakeAt, 0, isRunning);
+      },
       (error) => {
         observeFault(observer, "Dispatcher failed", runId, error);
         leave(clock.now() + backoffMs({ firstMs: 100, maxMs: 30_000 }, failures + 1), failures + 1, isPassing(error));
@@ -71,7 +78,12 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
     return ended;
   }
 
-  const waker: Waker = { wake: async (wake) => schedule(wake) };
+  /** A script may be about to end, so it leaves another's run to that process, unless that seems to be gone. */
+  const isAnothers = ({ runId, isForSlot }: Wake): boolean =>
+    isForSlot === true && options.owner === undefined && !queued.has(runId) && !drives.has(runId);
+  const waker: Waker = {
+    wake: async (wake) => schedule(isAnothers(wake) ? { ...wake, at: clock.now() + OTHERS_GRACE_MS } : wake),
+  };
   let engine = createEngine({ ...options, waker });
   const engines = new Set([engine]);
 
@@ -132,7 +144,7 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
       const old = engine;
       engine = createEngine({ ...options, ...change, waker });
       engines.add(engine);
-      await old.stop(graceMs);
+      await Promise.all([old.stop(graceMs), engine.sweep({ poolsOnly: true }).catch(report)]);
       engines.delete(old);
     },
     recover: async () => void (await engine.sweep({ restartedOwner: owner })),
@@ -140,6 +152,7 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
     async close(graceMs = 0) {
       if (opening) await finishOpening();
       closed = true;
+      queued.clear();
       wakeup.fire();
       for (const { cancel } of timers.values()) cancel();
       await Promise.all([...Array.from(engines, (each) => each.stop(graceMs)), sweeping]);

@@ -3,14 +3,18 @@ import { exists } from "../../run/model/status.ts";
 import { isForeign } from "../journal/adoption.ts";
 import type { Context } from "../journal/context.ts";
 import { deliverParcel, isParcel } from "../journal/parcels.ts";
+import { isPool } from "../journal/pools/pool.ts";
 import { observeFault } from "../ports/observer.ts";
 import type { Head } from "../ports/store.ts";
 import { reviewWaiting } from "./review-waiting.ts";
+import { isBox, sweepBox } from "./sweep-boxes.ts";
 import { sweepRun } from "./sweep-run.ts";
 
 export interface SweepOptions {
   /** For a host that has just started: looks at every run with a due time, and wakes its own without waiting. */
   readonly restartedOwner?: string;
+  /** For a host that has been given a new app, whose pools may have other sizes. */
+  readonly poolsOnly?: boolean;
   /** Takes up no further run after this time. */
   readonly deadline?: number;
 }
@@ -33,6 +37,7 @@ function isOnlyWaiting({ mark, settled, listing, dueAt = 0 }: Head, now: number)
 
 async function visit(context: Context, runId: string, { restartedOwner }: SweepOptions): Promise<boolean> {
   const { app, clock, store, cache, waker } = context;
+  if (isBox(runId)) return sweepBox(context, runId);
   // The index may be stale.
   const head = await store.heads.get(runId);
   if (head?.dueAt === undefined) return false;
@@ -59,9 +64,12 @@ export async function sweep(context: Context, options: SweepOptions = {}): Promi
   const result = { woken: 0, failed: 0 };
   async function* due(): AsyncGenerator<string> {
     const horizon = options.restartedOwner === undefined ? clock.now() : Number.MAX_SAFE_INTEGER;
+    const boxes = new Set<string>();
     for await (const runId of store.heads.due(horizon)) {
       if (clock.now() >= (options.deadline ?? Infinity)) return;
-      yield runId;
+      // A mailbox is due once for each letter.
+      if (!boxes.has(runId) && (!options.poolsOnly || isPool(runId))) yield runId;
+      if (isBox(runId)) boxes.add(runId);
     }
   }
   async function sweepOne(runId: string): Promise<void> {
@@ -74,6 +82,6 @@ export async function sweep(context: Context, options: SweepOptions = {}): Promi
   }
   await pMap(due(), sweepOne, { concurrency: AT_ONCE });
   if (result.woken > 0) observer?.metric("RunsSwept", result.woken);
-  if (options.restartedOwner === undefined) await reviewWaiting(context, options.deadline);
+  if (options.restartedOwner === undefined && !options.poolsOnly) await reviewWaiting(context, options.deadline);
   return result;
 }

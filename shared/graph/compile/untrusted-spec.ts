@@ -68,7 +68,9 @@ function restrictSchema(schema: unknown, root: string, issues: Issues): void {
 }
 
 function restrictNode(node: PartialSpec<NodeSpec>, path: string, issues: Issues): void {
-  const { inline, function: name, retry, concurrency } = node as PartialSpec<MapSpec>;
+  const { inline, function: name, retry, concurrency, pool } = node as PartialSpec<MapSpec>;
+  if (node.kind === "child") refuse(issues, `${path}.kind`, "start child runs. Use a subgraph.");
+  if (pool) refuse(issues, `${path}.pool`, "use a pool. Remove this.");
   if (inline) refuse(issues, `${path}.inline`, "run a node inline. Remove this.");
   if (name !== undefined) refuse(issues, `${path}.function`, "choose a node's function. Remove this.");
   checkAtMost(issues, `${path}.retry.attempts`, retry?.attempts, SUBMITTED_LIMITS.retryAttempts);

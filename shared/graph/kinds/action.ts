@@ -2,6 +2,7 @@ import * as z from "zod";
 import { quote } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { CompileContext, PartialSpec } from "../checks/context.ts";
+import { checkFieldUse } from "../checks/fields.ts";
 import { checkRef } from "../checks/registry.ts";
 import { doNotRetry, type Handler, type NodeContext } from "../model/handler.ts";
 import { isZod } from "../schema/from-zod.ts";
@@ -9,12 +10,22 @@ import {
   defineNode,
   type HandlerFor,
   type Host,
+  type Key,
   type KeysOf,
   type NodeDefinition,
   type NodeKind,
   type ResultOf,
 } from "./kind.ts";
-import { type Catching, catchingKeys, durationType, type Named, positiveType, refType } from "./parts.ts";
+import {
+  type Catching,
+  catchingKeys,
+  durationType,
+  idType,
+  type Named,
+  nameType,
+  positiveType,
+  refType,
+} from "./parts.ts";
 
 export interface RetrySpec {
   /** Every try, the first included. */
@@ -24,7 +35,17 @@ export interface RetrySpec {
   readonly maxDelayMs?: number;
 }
 
-export interface ActionOptions {
+export interface PoolSpec<Field = string> {
+  /** Nodes that name the same pool share it, in any graph of the app. */
+  readonly name: string;
+  /** How many attempts may run at once, across all runs. */
+  readonly size: number;
+  /** A field, each value of which has a pool of this size to itself. */
+  readonly by?: Field;
+}
+
+export interface ActionOptions<Field = string> {
+  readonly pool?: PoolSpec<Field>;
   readonly retry?: RetrySpec;
   readonly timeoutMs?: number;
   readonly atMostOnce?: boolean;
@@ -48,8 +69,14 @@ export function actionKeys(): KeysOf<ActionOptions & Catching> {
     factor: z.number().min(1).optional(),
     maxDelayMs: durationType().optional(),
   };
+  const pool: KeysOf<PoolSpec> = {
+    name: idType(),
+    size: positiveType().max(LIMITS.poolSize).describe("How many attempts may run at once, across all runs."),
+    by: nameType().optional().describe("A field, each value of which has a pool to itself."),
+  };
   return {
     ...catchingKeys(),
+    pool: z.strictObject(pool).optional(),
     retry: z.strictObject(retry).optional(),
     timeoutMs: positiveType().max(LIMITS.nodeTimeoutMs).optional(),
     atMostOnce: z.boolean().optional(),
@@ -58,9 +85,10 @@ export function actionKeys(): KeysOf<ActionOptions & Catching> {
   };
 }
 
-export function checkActionOptions({ issues }: CompileContext, node: PartialSpec<ActionOptions>, path: string): void {
+export function checkActionOptions(context: CompileContext, node: PartialSpec<ActionOptions>, path: string): void {
+  checkFieldUse(context, node.pool?.by, `${path}.pool.by`, "poolKey");
   if (!node.inline || node.function === undefined) return;
-  issues.add(
+  context.issues.add(
     "conflicting_options",
     `${path}.function`,
     "An inline node has no function of its own. Remove one of the two.",
@@ -100,7 +128,7 @@ export function action<
   Answer = unknown,
 >(
   handler: Run,
-  options?: ActionOptions & Catching<Target> & Resuming<Answer>,
+  options?: ActionOptions<NoInfer<Key<In>>> & Catching<Target> & Resuming<Answer>,
 ): NodeDefinition<In, "action", NoInfer<Target>, ResultOf<Run>> {
   const { resume, ...rest } = options ?? {};
   // Anything else is left for the compiler to report.

@@ -2,6 +2,7 @@
 
 import { ACTION, type ActionSpec } from "./action.ts";
 import { APPROVAL, type ApprovalSpec } from "./approval.ts";
+import { CHILD, type ChildSpec } from "./child.ts";
 import { FAIL, type FailSpec } from "./fail.ts";
 import type { NodeKind } from "./kind.ts";
 import { MAP, type MapSpec } from "./map.ts";
@@ -10,8 +11,9 @@ import { SIGNAL, type SignalSpec } from "./signal.ts";
 import { SLEEP, type SleepSpec } from "./sleep.ts";
 import { SUBGRAPH, type SubgraphSpec } from "./subgraph.ts";
 
-export { type ActionOptions, type ActionSpec, action, type RetrySpec } from "./action.ts";
+export { type ActionOptions, type ActionSpec, action, type PoolSpec, type RetrySpec } from "./action.ts";
 export { type ApprovalOptions, type ApprovalSpec, approval } from "./approval.ts";
+export { type ChildOptions, type ChildSpec, child } from "./child.ts";
 export { type FailSpec, fail } from "./fail.ts";
 export { type MapOptions, type MapSpec, map } from "./map.ts";
 export { type ParallelOptions, type ParallelSpec, parallel } from "./parallel.ts";
@@ -28,6 +30,7 @@ export interface NodeSpecs {
   readonly approval: ApprovalSpec;
   readonly signal: SignalSpec;
   readonly sleep: SleepSpec;
+  readonly child: ChildSpec;
   readonly fail: FailSpec;
 }
 
@@ -42,6 +45,7 @@ const KINDS: { readonly [Kind in WithBuilder<keyof NodeSpecs>]: NodeKind<NodeSpe
   approval: APPROVAL,
   signal: SIGNAL,
   sleep: SLEEP,
+  child: CHILD,
   fail: FAIL,
 };
 

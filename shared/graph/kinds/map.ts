@@ -1,4 +1,5 @@
 import { quote } from "../../base/errors.ts";
+import type { CompileContext, PartialSpec } from "../checks/context.ts";
 import { checkFieldUse } from "../checks/fields.ts";
 import { checkRef, isGraph } from "../checks/registry.ts";
 import type { Graph } from "../model/graph.ts";
@@ -32,6 +33,18 @@ export interface MapSpec extends Named, Catching, Racing, ActionOptions {
   readonly concurrency?: number;
 }
 
+/** A map's pool is the default of its subgraph's actions, which see only that graph's fields. */
+function checkPoolField(
+  { children, issues }: CompileContext,
+  { ref = "", pool }: PartialSpec<MapSpec>,
+  path: string,
+): void {
+  const graph = children.get(ref)?.graph;
+  if (!graph || pool?.by === undefined || graph.fields.has(pool.by)) return;
+  const message = `The nodes of subgraph ${quote(graph.id)} use this pool, so add the field ${quote(pool.by)} to its state.`;
+  issues.add("unknown_state_field", `${path}.pool.by`, message);
+}
+
 export const MAP: NodeKind<MapSpec> = {
   role: "group",
   keys: () => ({
@@ -48,6 +61,7 @@ export const MAP: NodeKind<MapSpec> = {
       context.issues.add("ambiguous_ref", `${path}.ref`, message);
     }
     checkActionOptions(context, node, path);
+    checkPoolField(context, node, path);
     checkRace(context, node, path);
   },
 };
@@ -64,7 +78,10 @@ type ItemOf<List> = List extends readonly (infer Item)[] ? Item : unknown;
 
 type BranchContext<List> = NodeContext<ItemOf<NonNullable<List>>> & { readonly index: number };
 
-export interface MapOptions<Over, Run, Target, Field = string> extends ActionOptions, Catching<Target>, Racing<Field> {
+export interface MapOptions<Over, Run, Target, Field = string, By = string>
+  extends ActionOptions<By>,
+    Catching<Target>,
+    Racing<Field> {
   readonly over: Over;
   /** A handler or a graph, run once for each item. */
   readonly run: Run;
@@ -81,7 +98,7 @@ export const map = <
 >({
   run,
   ...options
-}: MapOptions<Over, Run, Target, NoInfer<FieldFor<In, number[]>>>): NodeDefinition<
+}: MapOptions<Over, Run, Target, NoInfer<FieldFor<In, number[]>>, NoInfer<Key<In>>>): NodeDefinition<
   In,
   "map",
   NoInfer<Target>,

@@ -34,7 +34,7 @@ const placesIn = (graph: StoredGraph, nodes: readonly NodeSpec[], outer = ""): [
 
 /** The parts of a spec, each under the words that name it. */
 function partsOf(spec: GraphSpec): Map<string, object> {
-  const { id, onFailure, onCancel, limits } = spec;
+  const { id, input, editable, key, lookup, onFailure, onCancel, limits, endUsers } = spec;
   const edgeParts = (edge: EdgeSpec): [string, object][] => {
     const from = quote(edge.from);
     if (edge.kind === "fixed") return [[`edge from ${from}`, { to: edge.to }]];
@@ -45,7 +45,8 @@ function partsOf(spec: GraphSpec): Map<string, object> {
     return [[`router after ${from}`, { ref: edge.router }], ...routes];
   };
   return new Map<string, object>([
-    ["graph", { id, input: spec.input, editable: spec.editable, onFailure, onCancel }],
+    ["graph", { id, input, editable, key, lookup, onFailure, onCancel }],
+    ...(endUsers ? [["endUsers", endUsers] as const] : []),
     ["limits", limits ?? {}],
     ...spec.schema.map(({ key, ...field }) => [`field ${quote(key)}`, { reducer: "replace", ...field }] as const),
     ...spec.nodes.flatMap((node) => nodeParts(node, `node ${quote(node.name)}`)),

@@ -13,7 +13,7 @@ const BRACKETS = { work: ["[", "]"], group: ["[[", "]]"], wait: ["{{", "}}"], en
 
 function box(node: NodeSpec): string {
   const { name, kind, need, quorum }: NodeSpec & { need?: number; quorum?: number } = node;
-  const rule = need ? `, need ${need}` : quorum ? `, quorum ${quorum}` : "";
+  const rule = need ? `, need ${need}` : quorum ? `, quorum ${quorum}` : "graph" in node ? ` ${node.graph}` : "";
   return BRACKETS[KINDS[kind].role].join(text(kind === "action" ? name : `${name} (${kind}${rule})`));
 }
 

@@ -18,6 +18,7 @@ import { type Decision, openInterrupt } from "./decision.ts";
 import { failOutright, failWith, finish } from "./finish.ts";
 import { behaviourOf } from "./kinds/index.ts";
 import { unreachable } from "./race.ts";
+import { hasSlot } from "./slots.ts";
 import { endWaiting } from "./waits.ts";
 
 function chooseRoute(cursor: Cursor, edge: Edge): { to: string; route?: string } | RunError {
@@ -78,7 +79,7 @@ function moveWithoutAttempts(decision: Decision, cursor: Cursor, group: Group): 
   decision.holdsAttempts = holdsAttempts;
 }
 
-/** A branch that waits holds no place under the concurrency cap. */
+/** A branch that waits holds no place under the concurrency cap, unless it waits for a slot in a pool. */
 function moveGroup(decision: Decision, cursor: Cursor, group: Group): void {
   const { entry, graph } = decision;
   const { concurrency = DEFAULTS.concurrency } = nodeAt(graph, cursor).spec as { concurrency?: number };
@@ -117,7 +118,7 @@ function move(decision: Decision, cursor: Cursor): void {
     if (cursor.outcome) endWaiting(decision, cursor, node, cursor.outcome);
     else if (decision.holdsAttempts && node.spec.kind === "action") return;
     else if ((node.spec.kind === "action" ? timeoutOf(node.spec) : 0) > decision.timeLeftMs) decision.stalled = true;
-    else if (checkBounds(decision, cursor)) startNode(decision, cursor, node);
+    else if (checkBounds(decision, cursor) && hasSlot(decision, cursor, node)) startNode(decision, cursor, node);
   }
 }
 

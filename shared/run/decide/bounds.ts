@@ -8,6 +8,7 @@ import type { Bounds } from "../../graph/model/spec.ts";
 import { lineage, stepParent, subtree, valueAt } from "../model/cursors.ts";
 import { errorAt, graphAt } from "../model/graph-position.ts";
 import type { Cursor, Run } from "../model/run.ts";
+import { isWorking } from "../model/status.ts";
 import { type Decision, openInterrupt } from "./decision.ts";
 import { failRun } from "./finish.ts";
 
@@ -31,7 +32,8 @@ function timedAmong(root: Graph, cursors: () => Cursor[]): Cursor[] {
 }
 
 /** The branches with a time limit of their own that have a node in flight. Only that time counts for them. */
-export const timedBranches = (run: Run, root: Graph): Cursor[] => timedAmong(root, () => subtree(run.root, "busy"));
+export const timedBranches = (run: Run, root: Graph): Cursor[] =>
+  timedAmong(root, () => subtree(run.root, "busy")).filter((scope) => isWorking(run, scope));
 
 export const timeLimitOf = (run: Run, root: Graph, scope: Cursor): number => boundAt(run, root, scope, "timeLimitMs");
 

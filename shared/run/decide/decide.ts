@@ -1,17 +1,20 @@
 /** The dispatcher's decision: from a run and the results that came in, its next entry and what to do after it. */
 import type { Graph } from "../../graph/model/graph.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
+import type { Letter } from "../model/across-runs.ts";
 import { earliest } from "../model/buckets.ts";
 import { activityOf, cursorAt, isWithin, runningUnder } from "../model/cursors.ts";
+import type { Fact } from "../model/facts.ts";
 import { errorAt } from "../model/graph-position.ts";
 import type { Cursor, Owner, Run, Ticket } from "../model/run.ts";
-import { isCurrent } from "../model/status.ts";
+import { isCurrent, isWorking } from "../model/status.ts";
 import { CUT_OFF, type TaskResult } from "../model/task-result.ts";
 import { advance } from "./advance.ts";
 import { acceptResult } from "./attempt-results.ts";
 import { timedBranches, timeLeftOf, timeLimitError } from "./bounds.ts";
 import type { Decision } from "./decision.ts";
 import { failRun } from "./finish.ts";
+import { hearChildren, takeSlots } from "./letters.ts";
 import { acceptNotice, type Sending, startNotices } from "./notices.ts";
 import { leastTimeLeftMs, spend, spendDetached, tightestLimitMs } from "./running-time.ts";
 import { ensureSecret } from "./secret.ts";
@@ -41,6 +44,8 @@ export interface DecisionInput {
   /** Running time since this dispatcher's last entry. */
   readonly spentMs: number;
   readonly reports: readonly TaskReport[];
+  readonly letters?: readonly Letter[];
+  readonly nextPlace?: Decision["nextPlace"];
   /** Nodes that have yet to stop, wanted or not. */
   inFlight(): readonly AttemptId[];
   newLinkHash(): string;
@@ -156,31 +161,41 @@ function updateTickets(entry: PendingEntry, input: DecisionInput, started: reado
   for (const [of, key] of input.toDetach?.(started) ?? []) entry.add({ t: "ticket", of, key });
 }
 
+const releaseOf = (isBusy: boolean, until: number): Fact =>
+  isBusy && until === Infinity ? { t: "release", isBusy } : { t: "release", until: isBusy ? until : undefined };
+
 /** Releases the run unless something needs this dispatcher. Returns when to decide again. */
 function stayOrLeave({ entry, graph, stalled }: Decision, input: DecisionInput): Pick<Plan, "nextAt" | "limitAt"> {
   const { run, at } = entry;
-  const isBusy = activityOf(run.root) === "busy";
+  const isBusy = isWorking(run);
   const limitAt = isBusy ? at + leastTimeLeftMs(run, graph) : Infinity;
   const isHeld = input.isHeld && isBusy;
   const due = isHeld ? Infinity : Math.min(earliest(run.timers), earliest(run.noticesDue, at));
   const timer = entry.isFull ? at : Math.min(due, limitAt);
-  const stays = (timer - at <= STAY_MS && !stalled) || (!isHeld && stoppingFor(entry, input.owner).length > 0);
+  const isQueued = !isBusy && activityOf(run.root) === "busy";
+  // The slot that this entry asks for may be free, and one that it frees may go to this run.
+  const expectsSlot = isQueued && (run.asked.has(run.seq + 1) || run.ledgers.freed.has(run.seq + 1));
+  const stays =
+    ((timer - at <= STAY_MS || expectsSlot) && !stalled) || (!isHeld && stoppingFor(entry, input.owner).length > 0);
   const isAttached = isBusy && (run.ledgers.tickets.size === 0 || attachedIn(run).length > 0);
   if (!isAttached && run.noticesSending.size === 0 && (input.timeLeftMs < STAY_MS || !stays))
-    entry.add({ t: "release", until: isBusy ? (stalled ? at : timer) : undefined });
+    entry.add(releaseOf(isBusy || (isQueued && !input.isHeld), stalled ? at : timer));
   const renewal = (run.owner?.until ?? Infinity) - input.renewBeforeMs;
   return { nextAt: Math.min(timer, isBusy ? at + stintOf(run, graph) : Infinity, renewal), limitAt };
 }
 
 export function decide(entry: PendingEntry, input: DecisionInput): Plan {
   const { run } = entry;
-  const { graph, notifies, timeLeftMs, isHeld } = input;
+  const { graph, notifies, timeLeftMs, isHeld, letters = [], nextPlace } = input;
   ownAndCount(entry, input);
   const unread = acceptReports(entry, graph, input.reports);
+  if (letters.length > 0 && !isHeld) hearChildren(entry, graph, letters);
   if (unread.length === 0) stopOverdueNodes(entry, graph);
 
-  const decision: Decision = { entry, graph, notifies, timeLeftMs, started: [], stalled: false };
+  const decision: Decision = { entry, graph, notifies, timeLeftMs, nextPlace, started: [], stalled: false };
   if (!isHeld) moveCursors(decision, input);
+  // Only now, so that a race which is won starts nothing more.
+  if (takeSlots(decision, letters, !isHeld) && !isHeld) moveCursors(decision, input);
   const started = decision.started.filter((cursor) => isCurrent(run, attemptId(cursor)));
   if (run.ended) return { started, sendings: [], unread, nextAt: Infinity, limitAt: Infinity };
 

@@ -11,6 +11,8 @@ export interface Decision {
   readonly notifies: boolean;
   /** How long a task may take and still end before the dispatcher does. */
   readonly timeLeftMs: number;
+  /** Places in pools' queues, which rise also within a millisecond. */
+  readonly nextPlace?: () => number;
   /** Cursors whose node this decision starts. */
   readonly started: Cursor[];
   /** Something could have started, had there been time. */

@@ -8,14 +8,9 @@ import type { PendingEntry } from "../fold/pending-entry.ts";
 import { inOrder, isWithin, lineage, pathOf, subtree } from "../model/cursors.ts";
 import { attemptAt, errorAt, nodeAt } from "../model/graph-position.ts";
 import type { Cursor, Ending, Run, Wait } from "../model/run.ts";
-import { idempotencyKey } from "../model/status.ts";
+import { idempotencyKey, ORPHANS_MS, STOP_MS } from "../model/status.ts";
 import { leaveUnfinished } from "./border.ts";
 import { resetLosers } from "./loser-fields.ts";
-
-/** Covers a node function's notice of the stop, its grace, and a cold start. */
-const STOP_MS = 10_000;
-/** A dead owner's nodes see the takeover within a second, and are ended a second later. */
-const ORPHANS_MS = 3000;
 
 export const cutOffAt = (run: Run, { node, id, step }: Cursor): CutOff =>
   defined({ node, path: pathOf(id), idempotencyKey: idempotencyKey(run, step) });

@@ -1,9 +1,9 @@
 /** Counting the time for which a run has had nodes in flight. */
 import type { Graph } from "../../graph/model/graph.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
-import { activityOf, isWithin } from "../model/cursors.ts";
+import { isWithin } from "../model/cursors.ts";
 import type { Cursor, Run, Ticket } from "../model/run.ts";
-import { liveTickets } from "../model/status.ts";
+import { isWorking, liveTickets } from "../model/status.ts";
 import { timedBranches, timeLeftOf, timeLimitOf } from "./bounds.ts";
 
 function add(entry: PendingEntry, ms: number, timed: readonly Cursor[]): void {
@@ -13,7 +13,7 @@ function add(entry: PendingEntry, ms: number, timed: readonly Cursor[]): void {
 /** Counts an owner's time since its last entry. */
 export function spend(entry: PendingEntry, graph: Graph, ms: number): void {
   // With no node in flight, a cancel has begun the undo path since, whose time starts afresh.
-  if (ms > 0 && activityOf(entry.run.root) === "busy") add(entry, ms, timedBranches(entry.run, graph));
+  if (ms > 0 && isWorking(entry.run)) add(entry, ms, timedBranches(entry.run, graph));
 }
 
 /** Counts what detached attempts have run since time was last counted. With no `ranMs`, they are all taken to be running. */

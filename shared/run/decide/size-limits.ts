@@ -34,6 +34,7 @@ export function heldBytes(run: Run): number {
     if (parent) bytes += bytesOf(ownChanges(cursor));
     bytes += sizeOf(isInterruptWait(wait) ? wait.reason : question?.reason) + sizeOf(resume) + sizeOf(outcome?.value);
     if (isInterruptWait(wait)) bytes += sizeOf(wait.prefill);
+    if (wait?.kind === "child") bytes += sizeOf(wait.input);
     for (const { converted, defaults } of group?.lanes ?? []) bytes += bytesOf(converted) + bytesOf(defaults);
     for (const result of group?.results.values() ?? []) bytes += bytesOf(result.changes) + sizeOf(result.resume);
   }

@@ -75,6 +75,8 @@ function close(log: RevertLog, run: Run, cursor: Cursor): void {
 /** Leaves a branch as a failed run is left: what it has finished stays, and a redrive begins the rest again. */
 function drop(log: RevertLog, run: Run, branch: Cursor, failed: RunError): void {
   for (const cursor of subtree(branch)) {
+    // A child cannot be started again, so it goes on until the race is over.
+    if (cursor.wait?.kind === "child") continue;
     const restarts = cursor.phase === "running" || (cursor.phase === "open" && !cursor.group && cursor.wait);
     log.assign(cursor, { ...reopenInterrupt(cursor), ...(restarts && { phase: "entered" }) });
     // A redrive repeats no step that has given out a callback URL, so this must not spend it.

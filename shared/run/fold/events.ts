@@ -36,6 +36,9 @@ function waitEvent({ c, node, wait }: Extract<Fact, { t: "wait" }>): EventBody |
   const at = { node, path: pathOf(c) };
   if (wait.kind === "signal")
     return { type: "signal_awaited", ...at, signal: wait.signal, until: optionalTime(wait.until) };
+  if (wait.kind === "pool") return { type: "slot_awaited", ...at, pool: wait.claim.pool };
+  if (wait.kind === "child")
+    return { type: "child_started", ...at, child: wait.child, graph: wait.graph, isAwaited: wait.waits };
   if (wait.kind !== "sleep" && wait.kind !== "retry") return undefined;
   return { type: wait.kind === "sleep" ? "sleep_started" : "retry_scheduled", ...at, until: isoTime(wait.until) };
 }
@@ -138,6 +141,8 @@ export function eventOf(fact: Fact): EventBody | undefined {
     case "notify":
     case "ticket":
     case "void":
+    case "grant":
+    case "heard":
       return undefined;
     default:
       return fact satisfies never;

@@ -6,7 +6,8 @@ import { noteFound } from "../model/finding.ts";
 import { moveSignals, rewriteSignal } from "../model/kept-signals.ts";
 import { RevertLog } from "../model/revert-log.ts";
 import type { Run, Tree } from "../model/run.ts";
-import { isLeft, nextWork, statusOf } from "../model/status.ts";
+import { isLeft, isRedrivable, nextWork, statusOf } from "../model/status.ts";
+import { endStrayClaims, foldHeld } from "./claims.ts";
 import { collapse, foldCursor, rejoinRace } from "./cursor-facts.ts";
 import { eventOf } from "./events.ts";
 import { foldLedger } from "./ledger-facts.ts";
@@ -18,6 +19,15 @@ const WAKING_MS = 30_000;
 
 function contest(log: RevertLog, run: Run, until: number): void {
   log.assign(run, { contestedUntil: Math.max(run.contestedUntil, until) });
+}
+
+/** A run that has stopped leaves the queues of pools. It keeps its children if it may yet go on. */
+function endAwaiting(log: RevertLog, run: Run, keepsChildren: boolean): void {
+  for (const cursor of [...run.awaiting.values()]) {
+    if (keepsChildren && cursor.wait?.kind === "child") continue;
+    endWait(log, run, cursor);
+    reclassify(log, run, cursor);
+  }
 }
 
 function end(log: RevertLog, run: Run, { ending, undoError }: Extract<RunFact, { t: "end" }>, at: number): void {
@@ -32,6 +42,7 @@ function end(log: RevertLog, run: Run, { ending, undoError }: Extract<RunFact, {
     reclassify(log, run, cursor);
   }
   log.assign(run, { ended: { ...ending, at, undoError }, owner: undefined, blocked: undefined });
+  endAwaiting(log, run, isRedrivable(run) && undoError?.code !== "cancelled");
   log.set(run.ledgers.milestones, run.seq + 1, { status: ending.status, at });
 }
 
@@ -58,7 +69,7 @@ function foldRun(log: RevertLog, run: Run, fact: RunFact, at: number): void {
       break;
     case "release":
       log.assign(run, { owner: undefined });
-      if (fact.until !== undefined) log.assign(run, { left: { seq: run.seq + 1, until: fact.until } });
+      if (fact.until !== undefined || fact.isBusy) log.assign(run, { left: { seq: run.seq + 1, until: fact.until } });
       break;
     case "ticket": {
       const { id: cursor, step, attempt, startedAt } = cursorAt(run, fact.of);
@@ -102,6 +113,7 @@ function foldRun(log: RevertLog, run: Run, fact: RunFact, at: number): void {
       break;
     case "block":
       log.assign(run, { blocked: fact.error, owner: undefined });
+      endAwaiting(log, run, true);
       break;
     case "erase":
       log.assign(run, { erasingUntil: fact.until });
@@ -117,12 +129,15 @@ function foldRun(log: RevertLog, run: Run, fact: RunFact, at: number): void {
 }
 
 export function foldFact(log: RevertLog, run: Run, fact: Fact, at: number): void {
+  if (run.ledgers.claims.size > 0) foldHeld(log, run, fact, at);
   switch (fact.t) {
     case "wait":
     case "answer":
     case "vote":
     case "expire":
     case "wake":
+    case "grant":
+    case "heard":
     case "renew":
     case "readdress": {
       const cursor = cursorAt(run, fact.c);
@@ -146,6 +161,7 @@ export function foldFact(log: RevertLog, run: Run, fact: Fact, at: number): void
 
 /** Completes an entry whose facts are folded. */
 export function sealEntry(run: Run, { at, facts }: Entry): void {
+  if (run.ledgers.claims.size + run.ledgers.freed.size > 0) endStrayClaims(run, at);
   run.seq += 1;
   const events = facts.reduce((count, fact) => count + (eventOf(fact) ? 1 : 0), 0);
   run.events += events;

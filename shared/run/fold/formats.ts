@@ -62,6 +62,8 @@ const FACTS: Readonly<Record<Fact["t"], number>> = {
   ask: 2,
   ticket: 2,
   void: 2,
+  grant: 2,
+  heard: 2,
 };
 
 function waitFrom1(wait: Wait): Wait {

@@ -53,6 +53,9 @@ const newLedgers = (): Ledgers => ({
   milestones: new Map(),
   abandoned: new Map(),
   tickets: new Map(),
+  claims: new Map(),
+  freed: new Map(),
+  disowned: new Map(),
 });
 
 function named<Fields extends object>(fields: Fields, source: Fields): Fields {
@@ -106,6 +109,8 @@ export function restoreTree(snapshot: CursorSnapshot): Tree {
     stopping: new Map(),
     timers: new Map(),
     listening: new Map(),
+    awaiting: new Map(),
+    asked: new Map(),
     touched: new Set(),
     heldAtMost: Infinity,
   } satisfies Omit<Tree, "root"> as Tree;

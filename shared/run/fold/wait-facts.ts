@@ -22,6 +22,7 @@ import {
   type Tree,
   type Wait,
 } from "../model/run.ts";
+import { free } from "./claims.ts";
 import { newNotice, setNotice, setRecord } from "./ledger-facts.ts";
 
 type FactOf<Kind> = Extract<WaitFact, { t: Kind }>;
@@ -34,6 +35,9 @@ export function indexWait(log: RevertLog, tree: Tree, { id, wait }: Cursor, list
   else if (wait.kind === "signal") file(log, tree.listening, wait.signal, id, listed);
   else if ("brief" in wait && wait.brief) log.set(tree.brief, id, listed);
   if (wait.kind === "stopping") log.set(tree.stopping, id, listed);
+  if (wait.kind !== "child" && wait.kind !== "pool") return;
+  log.set(tree.awaiting, wait.kind === "child" ? wait.child : wait.claim.token, listed);
+  file(log, tree.asked, wait.seq, id, listed);
 }
 
 export function clearWait(log: RevertLog, run: Run, cursor: Cursor): void {
@@ -50,6 +54,8 @@ export function endWait(
 ): void {
   const { wait } = cursor;
   if (wait?.kind === "signal") spendCallbacks(log, run, cursor, wait.signal);
+  if (wait?.kind === "child" && wait.waits) log.push(run.ledgers.disowned, run.seq + 1, wait.child);
+  if (wait?.kind === "pool") free(log, run, { claim: wait.claim, at: run.updatedAt, wasWaiting: true });
   clearWait(log, run, cursor);
   if (!isInterruptWait(wait)) return;
   const record = run.ledgers.interrupts.get(wait.id) as InterruptRecord;
@@ -73,7 +79,7 @@ function beginWait(log: RevertLog, run: Run, cursor: Cursor, wait: Wait, notify:
   log.assign(cursor, { wait });
   indexWait(log, run, cursor, cursor);
   if (wait.kind === "interrupt") log.assign(cursor, { question: undefined });
-  if (["approval", "signal", "sleep"].includes(wait.kind)) log.assign(cursor, { phase: "open" });
+  if (["approval", "signal", "sleep", "child"].includes(wait.kind)) log.assign(cursor, { phase: "open" });
   if (!isInterruptWait(wait)) return;
   const { id, createdAt, approvers, quorum } = wait;
   log.assign(run, { interruptCount: run.interruptCount + 1 });
@@ -167,6 +173,14 @@ export function foldCursorWait(
         log.assign(cursor, { outcome: { kind, value, field: wait.field, kept } });
       }
       endWait(log, run, cursor);
+      break;
+    case "grant":
+      if (wait?.kind === "pool") log.set(run.ledgers.claims, cursor.id, { claim: wait.claim });
+      clearWait(log, run, cursor);
+      break;
+    case "heard":
+      noteFreed(log, run, cursor, fact.at);
+      clearWait(log, run, cursor);
       break;
     case "renew":
       renew(log, run, cursor, fact);

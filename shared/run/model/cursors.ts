@@ -150,7 +150,7 @@ export const isLost = ({ split, failed }: Group): boolean => split.count - faile
 export const isDecided = (group: Group): boolean => isWon(group) || isLost(group);
 
 export function activityOf({ group, wait, phase, failed }: Cursor): Activity {
-  if (group ? group.busy.size > 0 : phase === "running") return "busy";
+  if (group ? group.busy.size > 0 : phase === "running" || wait?.kind === "pool") return "busy";
   if (wait || failed) return "idle";
   if (!group) return "ready";
   return group.ready.size > 0 || group.opened < group.split.count || isDecided(group) ? "ready" : "idle";

@@ -69,6 +69,10 @@ export type WaitFact =
   | ({ t: "expire"; id?: string } & AtNode)
   /** A timer has fired, or a signal that was kept for the cursor `from` is taken. */
   | { t: "wake"; c: string; from?: string }
+  /** The cursor's claim has got its slot, after `ms`. It keeps it only if its attempt starts in this entry. */
+  | { t: "grant"; c: string; ms: number }
+  /** The cursor's child ended at that time, or has started if it is not waited for. */
+  | { t: "heard"; c: string; at: number }
   /** The bounds restart: all those around the cursor, or `only` these of these cursors. */
   | { t: "renew"; c: string; only?: readonly (readonly [c: string, bounds: readonly (keyof Bounds)[]])[] }
   /** A deploy has changed who may answer, or how many must. */
@@ -103,8 +107,8 @@ export type RunFact =
   | { t: "started"; graph: string; shape: string; input: Delta; by: Actor; forkedFrom?: Origin["forkedFrom"] }
   | { t: "secret"; secret: string }
   | { t: "own"; owner: Owner }
-  /** With `until`, detached attempts are still running, and nothing else is due before then. */
-  | { t: "release"; until?: number }
+  /** With `until` or `isBusy`, attempts are still detached or wait for a slot, and nothing else is due before then. */
+  | { t: "release"; until?: number; isBusy?: true }
   /** The attempt that is running at the cursor `of` is detached. */
   | { t: "ticket"; of: string; key: string }
   /** The step's detached attempt has ended, or is no longer of interest. */

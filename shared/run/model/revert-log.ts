@@ -24,6 +24,14 @@ export class RevertLog {
     this.#undo.push(() => write(map, key, before));
   }
 
+  /** Adds an item to the list under a key. */
+  push<Key, Item>(map: Map<Key, Item[]>, key: Key, item: Item): void {
+    const list = map.get(key) ?? [];
+    this.set(map, key, list);
+    list.push(item);
+    this.#undo.push(() => list.pop());
+  }
+
   rewind(length = 0): void {
     while (this.#undo.length > length) this.#undo.pop()?.();
   }

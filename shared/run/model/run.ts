@@ -8,6 +8,7 @@ import type { Json, JsonSchema } from "../../base/json.ts";
 import type { CutOff, RunError, Vote } from "../../graph/model/handler.ts";
 import type { Delta } from "../../graph/model/patch.ts";
 import type { Bounds } from "../../graph/model/spec.ts";
+import type { ChildWait, FreedClaim, HeldClaim, Parent, PoolWait } from "./across-runs.ts";
 import type { Buckets } from "./buckets.ts";
 import type { FieldValues } from "./field-values.ts";
 import type { Actor, RunStatus, RunView } from "./public-types.ts";
@@ -39,6 +40,7 @@ export interface InterruptWait {
 /** `of` is the kind of the waiting node, where that is not the kind of its wait. */
 export type Wait = { readonly of?: string } & (
   | InterruptWait
+  | ((ChildWait | PoolWait) & { readonly until?: undefined })
   | {
       readonly kind: "signal";
       readonly signal: string;
@@ -189,7 +191,7 @@ export interface Group {
   readonly results: Map<number, BranchResult>;
   /** The branches that have dropped out of a race. */
   readonly failed: Map<number, Cursor>;
-  /** Branches with a node in flight, and branches with none that can move. They keep a decision's cost flat. */
+  /** Branches with a node in flight or in a pool's queue, and branches with none that can move. They keep a decision's cost flat. */
   readonly busy: Map<number, Cursor>;
   readonly ready: Map<number, Cursor>;
   /** In a race or under one: the branches in which an attempt or a wait has ended, and that have not moved since. */
@@ -210,8 +212,8 @@ export interface Origin {
   readonly forkedFrom?: RunView["forkedFrom"];
   /** Whom callers and nodes see as the run's `owner`. */
   readonly endUser?: string;
-  /** The run whose `child` node started this one. `depth` counts the runs above. */
-  readonly parent?: { readonly runId: string; readonly key: string; readonly depth: number; readonly waits?: true };
+  /** The run whose `child` node started this one. */
+  readonly parent?: Parent;
   /** The run began in format 1. */
   readonly isFormat1?: true;
 }
@@ -285,8 +287,8 @@ export interface RunData {
   /** The latest time at which one did. */
   turnAt: number;
   owner: Owner | undefined;
-  /** The entry that left the run to its detached attempts. Until that time, or a later entry, only they can move it. */
-  left: { readonly seq: number; readonly until: number } | undefined;
+  /** The entry that left the run to its detached attempts and pools. Until that time, or a later entry, only they can move it. */
+  left: { readonly seq: number; readonly until?: number } | undefined;
   /** Until then, someone who has not yet learnt that the run is over may try to write. */
   contestedUntil: number;
   undo: Undo | undefined;
@@ -350,6 +352,12 @@ export interface Ledgers {
   readonly abandoned: Map<string, CutOff>;
   /** By step. One that the run no longer waits for stays only while a `stopping` wait lasts. */
   readonly tickets: Map<number, Ticket>;
+  /** Slots in pools, by cursor. */
+  readonly claims: Map<string, HeldClaim>;
+  /** By entry, the claims that ended there. Only recent ones are kept, since a pool's audit finds the rest. */
+  readonly freed: Map<number, FreedClaim[]>;
+  /** By entry, the children that the run stopped waiting for there, before they had ended. */
+  readonly disowned: Map<number, string[]>;
 }
 
 /** Made from the ledgers and never stored. Like those of `Tree`, these spare each step a walk through them. */
@@ -372,6 +380,9 @@ export interface Tree {
   /** Cursors by the time at which their wait ends, and by the signal that they wait for. */
   timers: Buckets<number, Cursor>;
   listening: Buckets<string, Cursor>;
+  /** Cursors that wait for a letter: by what it will be about, and by the entry in which they began to wait. */
+  awaiting: Map<string, Cursor>;
+  asked: Buckets<number, Cursor>;
   /** The ids of cursors that may have changed since the run was last described. */
   touched: Set<string>;
   /** The branches and interrupts hold no more bytes than this. */

@@ -1,8 +1,13 @@
 import { earliest } from "./buckets.ts";
-import { activityOf, isWithin } from "./cursors.ts";
+import { activityOf, isWithin, subtree } from "./cursors.ts";
 import type { Fact } from "./facts.ts";
 import type { RunStatus } from "./public-types.ts";
-import type { Origin, Owner, Run, Ticket } from "./run.ts";
+import type { Cursor, Origin, Owner, Run, Ticket } from "./run.ts";
+
+/** For a node to stop once it is unwanted: its function's notice of that, its grace, and a cold start. */
+export const STOP_MS = 10_000;
+/** A dead owner's nodes see the takeover within a second, and are ended a second later. */
+export const ORPHANS_MS = 3000;
 
 export type BegunRun = Run & { origin: Origin };
 
@@ -15,6 +20,11 @@ export function statusOf(run: Run): RunStatus {
   return run.openInterrupts.size > 0 ? "paused" : "sleeping";
 }
 
+/** Whether a node is in flight under a cursor. One that waits for a slot is busy too, but spends no time. */
+export const isWorking = (run: Run, scope: Cursor = run.root): boolean =>
+  activityOf(scope) === "busy" &&
+  (run.awaiting.size === 0 || subtree(scope, "busy").some(({ phase }) => phase === "running"));
+
 export const liveOwner = ({ owner }: Run, now: number): Owner | undefined =>
   owner && owner.until > now ? owner : undefined;
 
@@ -23,12 +33,12 @@ export const isRedrivable = ({ ended, undo }: Run): boolean =>
   undo ? ended?.undoError !== undefined : ended?.status === "failed";
 
 /** Whether the run's last entry left it to its detached attempts. */
-export const isLeft = (run: Run): run is Run & { left: object } => run.left?.seq === run.seq;
+export const isLeft = (run: Run): boolean => run.left?.seq === run.seq && run.ledgers.tickets.size > 0;
 
 /** When a dispatcher next has something to do with no call from outside: a time, which may be past, or infinity. */
 export function nextWork(run: Run, now: number): number {
   if (!exists(run) || run.ended || run.blocked) return Infinity;
-  if (isLeft(run)) return run.left.until;
+  if (run.left?.seq === run.seq) return run.left.until ?? Infinity;
   if (run.owner || activityOf(run.root) !== "idle" || run.noticesSending.size > 0) return now;
   // Someone has to see its detached attempts stop.
   for (const { wait } of run.stopping.values()) if (wait?.kind === "stopping" && wait.owner === "") return now;

@@ -6,7 +6,7 @@ import type { Racing } from "../../graph/kinds/parts.ts";
 import type { Field, Graph, GraphNode } from "../../graph/model/graph.ts";
 import { renamed } from "../../graph/model/migrations.ts";
 import { type Delta, toSet } from "../../graph/model/patch.ts";
-import { END } from "../../graph/model/spec.ts";
+import { END, type NodeSpec } from "../../graph/model/spec.ts";
 import { checkedAt, entering } from "../decide/border.ts";
 import { behaviourOf } from "../decide/kinds/index.ts";
 import { outcomeDelta } from "../decide/waits.ts";
@@ -92,9 +92,9 @@ type Scope = Migrating & Pick<Outer, "graph" | "migrates">;
 
 /** An answer or a signal that the node has not stored yet goes through the migrations as if it had. */
 function fitOutcome(node: GraphNode, outcome: WaitOutcome, scope: Scope): WaitOutcome {
-  if (outcome.value === undefined || !("into" in node.spec)) return outcome;
+  const { into, name }: NodeSpec & { into?: string } = node.spec;
+  if (outcome.value === undefined || into === undefined) return outcome;
   const { graph, migrates } = scope;
-  const { into, name } = node.spec;
   const value = migrates ? migrateMessage(scope, into, outcome.value, outcome.field) : outcome.value;
   try {
     outcomeDelta(graph, node, { ...outcome, value });

@@ -9,6 +9,7 @@ const PATHS = {
   approval: "M8 8a2.5 2.5 0 1 0 0-5 2.5 2.5 0 0 0 0 5zM3 14c0-5 10-5 10 0",
   signal: "M2 4h12v8H2zM2 4l6 5 6-5",
   sleep: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2zM8 5v3l2 2",
+  child: "M2 2h6v4H2zM5 6v6h3M8 10h6v4H8z",
   fail: "M4 4l8 8M12 4l-8 8",
   check: "M3.5 8.5l3 3 6-7",
   pause: "M6 4v8M10 4v8",

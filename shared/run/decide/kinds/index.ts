@@ -5,6 +5,7 @@ import { action } from "./action.ts";
 import { approval } from "./approval.ts";
 import type { Behaviour } from "./behaviour.ts";
 import { map, parallel, subgraph } from "./branching.ts";
+import { child } from "./child.ts";
 import { fail } from "./fail.ts";
 import { signal } from "./signal.ts";
 import { sleep } from "./sleep.ts";
@@ -17,6 +18,7 @@ const BEHAVIOURS: { readonly [Kind in keyof NodeSpecs]: Behaviour<NodeSpecs[Kind
   approval,
   signal,
   sleep,
+  child,
   fail,
 };
 

@@ -1,0 +1,247 @@
+import { append, approval, child, compileGraph, defineApp, map, memoryStore, parallel, sleep } from "milepost";
+import { describe, expect, test } from "vitest";
+import * as z from "zod";
+import { compileSubmitted } from "../../shared/graph/compile/untrusted-spec.ts";
+import { answer, delay, eventsOfType, eventually, intercepted, line, open, reaches, refusal } from "./setup.ts";
+
+const accountState = { vendor: z.string(), number: z.string().optional(), ok: z.boolean().optional() };
+const accountOf = (nodes, rest = {}) => line("account", accountState, nodes, rest);
+const numbered = accountOf({ open: ({ vendor }) => ({ number: `${vendor}-1` }) });
+const asking = accountOf({ ask: approval({ into: "ok" }) });
+
+const state = {
+  vendor: z.string().default("acme"),
+  secret: z.string().default("kept"),
+  account: z.looseObject({}).optional(),
+  accountId: z.string().optional(),
+  seen: z.unknown(),
+};
+const starting = (options = {}) => child("account", { input: ["vendor"], into: "account", ...options });
+const parentOf = (node, more = {}, rest = {}) => line("parent", state, { opening: node, ...more }, rest);
+
+async function childOf(runtime, runId, status) {
+  const [{ child: id }] = await eventually(async () => {
+    const events = await eventsOfType(runtime, runId, "child_started");
+    expect(events).not.toHaveLength(0);
+    return events;
+  });
+  return reaches(runtime, id, status);
+}
+
+async function waiting(graphs, options = {}) {
+  const runtime = open(graphs, options);
+  const { id } = await runtime.start("parent");
+  return { runtime, id, started: await childOf(runtime, id, "paused") };
+}
+
+describe("a child run", () => {
+  test("gets only the named fields, and its parent sleeps until it has ended", async () => {
+    const { runtime, id, started } = await waiting([parentOf(starting()), asking], { sweepMs: Infinity });
+    expect(started).toMatchObject({ parent: id, graph: "account" });
+    expect(started.state).toEqual({ vendor: "acme" });
+    expect(await runtime.get(id)).toMatchObject({
+      status: "sleeping",
+      awaiting: [{ node: "opening", child: started.id }],
+    });
+    await answer(runtime, started, true);
+    expect((await reaches(runtime, id, "completed")).state.account).toEqual({ vendor: "acme", ok: true });
+  });
+
+  test("with wait: false gives its id, and outlives a parent that is cancelled", async () => {
+    const parent = parentOf(starting({ wait: false, into: "accountId" }), { nap: sleep(1e9) });
+    const { runtime, id, started } = await waiting([parent, asking]);
+    await eventually(async () => expect((await runtime.get(id)).state.accountId).toBe(started.id));
+    await runtime.cancel(id);
+    await runtime.delete(id);
+    expect((await answer(runtime, started, true)).status).toBe("completed");
+  });
+
+  test.each([true, false])("that cannot start fails the node, with wait: %s", async (wait) => {
+    const strict = line("account", { vendor: z.string().min(9) }, { open() {} });
+    const runtime = open([parentOf(starting({ wait, into: undefined })), strict]);
+    const { error } = await reaches(runtime, (await runtime.start("parent")).id, "failed");
+    expect(error).toMatchObject({ code: "child_failed", node: "opening", cause: { code: "invalid_state_value" } });
+  });
+
+  test("that fails takes the node's error route", async () => {
+    const failing = accountOf({ open: () => Promise.reject(new Error("No bank.")) });
+    const parent = parentOf(starting({ onError: "see" }), { see: (_, { error }) => ({ seen: error }) });
+    const runtime = open([parent, failing]);
+    const { state } = await reaches(runtime, (await runtime.start("parent")).id, "completed");
+    expect(state.seen).toMatchObject({ code: "child_failed", message: expect.stringContaining("No bank.") });
+  });
+
+  test("that is cancelled fails its parent", async () => {
+    const { runtime, id, started } = await waiting([parentOf(starting()), asking]);
+    await runtime.cancel(started.id);
+    expect((await reaches(runtime, id, "failed")).error.message).toMatch(/was cancelled/);
+  });
+
+  test("is not started again by a redrive, which goes on from it once it has been redriven", async () => {
+    let calls = 0;
+    const flaky = accountOf({
+      open: () => (++calls === 1 ? Promise.reject(new Error("No bank.")) : {}),
+      ask: approval({ into: "ok" }),
+    });
+    const runtime = open([parentOf(starting()), flaky]);
+    const { id } = await runtime.start("parent");
+    const failed = await childOf(runtime, id, "failed");
+    await reaches(runtime, id, "failed");
+    await runtime.redrive(id);
+    expect((await reaches(runtime, id, "failed")).error.code).toBe("child_failed");
+    expect(calls).toBe(1);
+
+    const paused = await runtime.redrive(failed.id);
+    await runtime.redrive(id);
+    await delay(5000);
+    expect((await runtime.get(id)).status).toBe("sleeping");
+    await answer(runtime, paused, true);
+    expect((await reaches(runtime, id, "completed")).state.account.ok).toBe(true);
+    expect((await runtime.list({ graph: "account" })).runs).toHaveLength(1);
+  });
+
+  test("never starts again once it is erased", async () => {
+    const { runtime, id, started } = await waiting([parentOf(starting()), asking]);
+    await runtime.cancel(started.id);
+    await reaches(runtime, id, "failed");
+    await runtime.delete(started.id);
+    await delay(200_000);
+    await runtime.redrive(id);
+    expect((await reaches(runtime, id, "failed")).error.message).toMatch(/erased/);
+    await refusal(runtime.get(started.id), "unknown_run");
+  });
+
+  test("of a fork is another run", async () => {
+    const runtime = open([line("parent", state, { first() {}, opening: starting() }), numbered]);
+    const { id } = await runtime.start("parent");
+    const first = await childOf(runtime, id, "completed");
+    const second = await childOf(runtime, (await runtime.fork(id, { step: 1 })).id, "completed");
+    expect(second.id).not.toBe(first.id);
+  });
+
+  test("that starts itself is stopped at the limit of depth", async () => {
+    const runtime = open(line("parent", {}, { again: child("parent") }));
+    const { error } = await reaches(runtime, (await runtime.start("parent")).id, "failed");
+    expect(error.message).toMatch(/nest 100 deep/);
+    expect(error.message.length).toBeLessThan(2000);
+  });
+});
+
+describe("a parent that stops waiting cancels its child", () => {
+  const undone = accountOf(
+    { ask: approval({ into: "ok" }), undo: () => ({ number: "undone" }) },
+    { onCancel: "undo", edges: { ask: "end" } },
+  );
+
+  test.each([false, true])("when it is cancelled, with force: %s", async (force) => {
+    const { runtime, id, started } = await waiting([parentOf(starting()), undone], { sweepMs: Infinity });
+    await runtime.cancel(id, { force });
+    expect((await reaches(runtime, started.id, "cancelled")).state.number).toBe("undone");
+    expect((await eventsOfType(runtime, started.id, "run_cancelled"))[0].by).toEqual({ via: "parent" });
+  });
+
+  test("when its branch loses a race", async () => {
+    const parent = parentOf(parallel({ opened: starting(), late: sleep(5000) }, { need: 1 }));
+    const { runtime, id, started } = await waiting([parent, asking]);
+    await reaches(runtime, id, "completed");
+    await reaches(runtime, started.id, "cancelled");
+  });
+
+  test("even one whose start is still on the way", async () => {
+    const store = memoryStore();
+    const slow = intercepted(store, async (name, [log], call) => {
+      if (name === "logs.append" && log.runId !== "p") await delay(1000);
+      return call();
+    });
+    const graphs = [parentOf(starting()), numbered];
+    const [first, second] = [open(graphs, { store: { ...slow, heads: store.heads } }), open(graphs, { store })];
+    await first.start("parent", { runId: "p" });
+    await delay(100);
+    await second.cancel("p");
+    await delay(5000);
+    expect((await second.list({ graph: "account" })).runs).toEqual([]);
+  });
+});
+
+describe("a map of children", () => {
+  const opened = append(z.object({ number: z.string() }));
+  const each = line(
+    "each",
+    { vendor: z.string().default(""), opened },
+    {
+      copy: (_, { item }) => ({ vendor: item }),
+      opening: child("account", { input: ["vendor"], into: "opened" }),
+    },
+  );
+  const parent = line("parent", { vendors: z.array(z.string()), opened }, { all: map({ over: "vendors", run: each }) });
+
+  test("collects their states in the order of the items, and leaves no letter", async () => {
+    const store = memoryStore();
+    const runtime = open([parent, numbered], { store, sweepMs: Infinity });
+    const vendors = Array.from({ length: 1200 }, (_, index) => `v${index}`);
+    const { id } = await runtime.start("parent", { input: { vendors } });
+    const { state } = await reaches(runtime, id, "completed");
+    expect(state.opened).toEqual(vendors.map((vendor) => ({ number: `${vendor}-1` })));
+    expect(await store.boxes.first(`!mail-${id}`, "", 1)).toEqual([]);
+  });
+
+  test("keeps what the others give while it is failed, also once they are erased", async () => {
+    let isMended = false;
+    const account = accountOf({
+      open: async ({ vendor }) => {
+        if (vendor === "bad" && !isMended) throw new Error("No bank.");
+        return delay(1000, { number: vendor });
+      },
+    });
+    const store = memoryStore();
+    const runtime = open([parent, account], { store, sweepMs: 1000 });
+    const { id } = await runtime.start("parent", { input: { vendors: ["good", "bad"] } });
+    await reaches(runtime, id, "failed");
+    const [good, bad] = (await eventsOfType(runtime, id, "child_started")).map((event) => event.child);
+    await reaches(runtime, good, "completed");
+    await runtime.delete(good);
+    await delay(200_000);
+    for await (const due of store.heads.due(Infinity)) expect.unreachable(`${due} is due.`);
+    isMended = true;
+    await runtime.redrive(bad);
+    await runtime.redrive(id);
+    expect((await reaches(runtime, id, "completed")).state.opened).toEqual([{ number: "good" }, { number: "bad" }]);
+  });
+});
+
+test("a child's large state reaches a parent that is blocked until after the child is erased", async () => {
+  const store = memoryStore();
+  const large = accountOf({ ask: approval({ into: "ok" }), open: () => ({ number: "x".repeat(300_000) }) });
+  const { runtime, id, started } = await waiting([parentOf(starting()), large], { store });
+  await runtime.close();
+  const broken = open([line("parent", state, { other() {} }), large], { store });
+  await answer(broken, started, true);
+  await reaches(broken, id, "blocked");
+  await broken.delete(started.id);
+  await broken.close();
+  const mended = open([parentOf(starting()), large], { store });
+  expect((await reaches(mended, id, "completed")).state.account.number).toHaveLength(300_000);
+});
+
+describe("is refused before any run", () => {
+  test.each([
+    ["a graph that is not in the app", [parentOf(starting())], /Add graph "account" to the app/],
+    [
+      "an input that the child does not take",
+      [parentOf(starting({ input: ["vendor", "secret"] })), asking],
+      /does not take "secret"/,
+    ],
+    ["a required field that is left out", [parentOf(starting({ input: [] })), asking], /needs "vendor"/],
+  ])("%s", (_, graphs, message) => expect(() => defineApp({ graphs })).toThrow(message));
+
+  test("a field that cannot hold the outcome", () => {
+    expect(() => parentOf(starting({ into: "accountId" }))).toThrow(/a field for an object/);
+    expect(() => parentOf(starting({ wait: false }))).toThrow(/a field for a string/);
+  });
+
+  test("a submitted spec", () => {
+    const { spec } = line("parent", {}, { opening: child("account") });
+    expect(compileGraph(spec).nodes.get("opening").spec).toMatchObject({ kind: "child", graph: "account" });
+    expect(() => compileSubmitted(spec, {})).toThrow(/may not start child runs/);
+  });
+});
