@@ -34,10 +34,10 @@ const WRITE_AND_ERASE = [...READ, "PutItem", "UpdateItem", "DeleteItem", "BatchW
 const ACCESS: Record<Kind, Access> = {
   node: { items: READ, objects: ["GetObject"] },
   // It deletes only inbox rows.
-  dispatcher: { items: [...READ, "PutItem", "DeleteItem"], objects: ["GetObject", "PutObject"] },
+  dispatcher: { items: [...READ, "PutItem", "UpdateItem", "DeleteItem"], objects: ["GetObject", "PutObject"] },
   api: {
-    items: WRITE_AND_ERASE,
-    indexes: [LIST_INDEX, GRAPH_INDEX],
+    items: [...WRITE_AND_ERASE, "BatchGetItem"],
+    indexes: [DUE_INDEX, LIST_INDEX, GRAPH_INDEX],
     objects: ["GetObject", "PutObject", "DeleteObject"],
   },
   // A start finishes the erasure of an earlier run with its id.

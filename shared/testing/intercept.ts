@@ -4,6 +4,7 @@ export const WRITES: ReadonlySet<string> = new Set([
   ...["logs.append", "logs.overwrite", "logs.erase", "records.put", "records.delete", "blobs.put", "blobs.erase"],
   ...["heads.mark", "heads.settle", "heads.post", "heads.unpost", "heads.remove", "attempts.put", "attempts.erase"],
   ...["records.swap", "boxes.put", "boxes.swap", "boxes.delete"],
+  ...["heads.setFields", "heads.putLookup", "heads.removeLookups"],
 ]);
 
 /** Gets a call's name, such as `logs.append`, what makes the call, and its arguments. */

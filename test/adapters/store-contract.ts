@@ -1,7 +1,7 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import type { LogId, Slot, Store } from "../../shared/engine/ports/store.ts";
-import { STATUSES } from "../../shared/run/model/public-types.ts";
 import { collect, journal, listing, posting, slot, upTo, walk } from "./fixtures.ts";
+import { listsContract } from "./lists-contract.ts";
 
 /** What every store must do. `fresh` gives an empty one. */
 export function storeContract(fresh: () => Store | Promise<Store>) {
@@ -154,50 +154,6 @@ export function storeContract(fresh: () => Store | Promise<Store>) {
       expect(await collect(heads.due(Number.POSITIVE_INFINITY))).toEqual(["r11", "r12"]);
     });
 
-    test("every filter pages newest first, through equal times, with no row lost or repeated", async () => {
-      const rows = upTo(42).map((n) => ({
-        runId: `run-${100 + n}`,
-        ...listing({
-          graph: n % 3 ? "g" : "g1",
-          status: STATUSES[n % 7],
-          createdAt: 995 + Math.floor(n / 5),
-          asking: n % 7 < 2 && n % 2 === 0,
-        }),
-      }));
-      for (const { runId, ...listed } of rows) await heads.mark({ runId, mark: 1, listing: listed });
-      await heads.post(posting());
-      const filters: Omit<Parameters<typeof heads.list>[0], "limit">[] = [
-        {},
-        { graph: "g" },
-        { graph: "unknown" },
-        { statuses: [] },
-        { statuses: ["paused", "failed", "paused"] },
-        { graph: "g1", statuses: ["completed"] },
-        { graph: "g", statuses: ["paused"] },
-        { asking: true },
-        { asking: true, graph: "g1" },
-      ];
-      for (const filter of filters) {
-        const { graph, statuses = STATUSES, asking } = filter;
-        const expected = rows
-          .filter((row) => (!graph || row.graph === graph) && statuses.includes(row.status) && (!asking || row.asking))
-          .reverse();
-        for (const limit of [expected.length > 12 ? 14 : 2, 1000]) {
-          expect(await walk(limit, (cursor) => heads.list({ ...filter, limit, cursor }))).toEqual(expected);
-        }
-      }
-    });
-
-    test("a run moves between lists, and a cursor outlives its row", async () => {
-      for (const n of upTo(3)) await heads.mark({ runId: `r${n}`, mark: 1, listing: listing({ createdAt: n }) });
-      const { cursor } = await heads.list({ statuses: ["running"], limit: 1 });
-      await heads.remove("r3");
-      const paused = listing({ createdAt: 2, status: "paused", updatedAt: 3000 });
-      await heads.settle({ runId: "r2", mark: 2, settled: 2, listing: paused });
-      expect(await heads.list({ statuses: ["running"], limit: 1, cursor })).toMatchObject({ items: [{ runId: "r1" }] });
-      expect((await heads.list({ graph: "g", limit: 1 })).items).toEqual([{ ...paused, runId: "r2" }]);
-    });
-
     test("a bad cursor is refused", async () => {
       const encoded = ["{}", `${"0".repeat(16)} ${"x".repeat(2000)}`].map((s) => Buffer.from(s).toString("base64url"));
       for (const cursor of ["", "nonsense", "%%%", ...encoded]) {
@@ -241,6 +197,8 @@ export function storeContract(fresh: () => Store | Promise<Store>) {
       expect(await seqs()).toEqual([1]);
     });
   });
+
+  listsContract(() => ({ logs, heads }));
 
   test("records are put, replaced and deleted", async () => {
     expect(await records.get("__proto__")).toBeUndefined();

@@ -22,7 +22,8 @@ const json = (value: unknown): Answer => ({ body: JSON.stringify(value) });
 
 function leadingKeys({ Key, Item, ExpressionAttributeValues: values, RequestItems }: Loose): string[] {
   if (!RequestItems) return [(Key?.pk ?? Item?.pk ?? values[":pk"] ?? values[":key"]).S];
-  return Object.values<Loose>(RequestItems)[0].map(({ DeleteRequest }) => DeleteRequest.Key.pk.S);
+  const [batch] = Object.values<Loose>(RequestItems);
+  return (batch.Keys ?? batch.map(({ DeleteRequest }) => DeleteRequest.Key)).map(({ pk }) => pk.S);
 }
 
 export function servicesOf(site: Site, dynalite: string, start: (arn: string, name: string, input: Loose) => void) {

@@ -1,6 +1,6 @@
+import { padded } from "../../engine/ports/page-token.ts";
 import type { Blobs } from "../../engine/ports/store.ts";
 import { topFolder, withCheckedKeys } from "../blobs/keys.ts";
-import { padded } from "../page-token.ts";
 import { checkItemFormat, ITEM_FORMAT, keyOf, numberIn, numeric } from "./attributes.ts";
 import { type Items, startingWith } from "./items.ts";
 import { BLOB_PREFIX } from "./table.ts";

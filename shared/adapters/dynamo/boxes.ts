@@ -1,7 +1,7 @@
 import type { Boxes, Row } from "../../engine/ports/boxes.ts";
 import { checkItemFormat, ITEM_FORMAT, type Item, keyOf, numberIn, numeric, text, textIn } from "./attributes.ts";
 import { type Items, startingWith } from "./items.ts";
-import { DUE } from "./lists.ts";
+import { DUE } from "./list-keys.ts";
 import type { Shards } from "./shards.ts";
 import { RUN_PREFIX } from "./table.ts";
 

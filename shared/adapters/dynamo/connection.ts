@@ -1,4 +1,5 @@
 import {
+  BatchGetItemCommand,
   BatchWriteItemCommand,
   DeleteItemCommand,
   DynamoDBClient,
@@ -37,6 +38,8 @@ export interface Connection {
   update(update: Update): Promise<unknown>;
   delete(key: Item, condition?: Condition): Promise<unknown>;
   query(query: Query): Promise<QueryOutput>;
+  /** `left` are the keys that were left unprocessed. */
+  getBatch(keys: readonly Item[]): Promise<{ items: Item[]; left: Item[] }>;
   /** Returns the keys that were left unprocessed. */
   deleteBatch(keys: readonly Item[]): Promise<Item[]>;
 }
@@ -51,6 +54,14 @@ export async function connect(options: ConnectionOptions): Promise<Connection> {
     update: (update) => client.send(new UpdateItemCommand({ TableName, ...update })),
     delete: (Key, condition) => client.send(new DeleteItemCommand({ TableName, Key, ...condition })),
     query: (query) => client.send(new QueryCommand({ TableName, ...query })),
+    async getBatch(keys) {
+      const RequestItems = { [TableName]: { Keys: [...keys], ConsistentRead: true } };
+      const { Responses = {}, UnprocessedKeys = {} } = await client.send(new BatchGetItemCommand({ RequestItems }));
+      return {
+        items: Object.values(Responses).flat(),
+        left: Object.values(UnprocessedKeys).flatMap(({ Keys = [] }) => Keys),
+      };
+    },
     async deleteBatch(keys) {
       const RequestItems = { [TableName]: keys.map((Key) => ({ DeleteRequest: { Key } })) };
       const { UnprocessedItems = {} } = await client.send(new BatchWriteItemCommand({ RequestItems }));

@@ -1,16 +1,30 @@
+import { padded, placeOf } from "../../engine/ports/page-token.ts";
 import type { Head, Heads, Posting } from "../../engine/ports/store.ts";
-import { placeOf } from "../page-token.ts";
 import { ITEM_FORMAT, type Item, keyOf, numberIn, numeric, text, textIn } from "./attributes.ts";
 import { type Items, startingWith } from "./items.ts";
-import { DUE, dynamoLists, inboxOf, listingIn } from "./lists.ts";
+import { DUE, inboxOf, LISTING_ATTRIBUTES, listingAttributes, listingIn, runIdIn, termList } from "./list-keys.ts";
+import { dynamoLists } from "./lists.ts";
 import { digest, type Shards } from "./shards.ts";
 import { RUN_PREFIX } from "./table.ts";
 
+const HEAD = "head";
+/** Both sort after the head, and the journal before it. */
 const POSTING_PREFIX = "post#";
+const LOOKUP_PREFIX = "term#";
 /** A head leaves an index by losing these. */
-const OPTIONAL = ["dk", "d", "lk", "gk", "p", "u", "a"];
+const OPTIONAL = ["dk", "d", ...LISTING_ATTRIBUTES];
 
-const headKey = (runId: string): Item => keyOf(RUN_PREFIX + runId, "head");
+const headKey = (runId: string): Item => keyOf(RUN_PREFIX + runId, HEAD);
+
+const headIn = (item: Item): Head => ({
+  runId: runIdIn(item),
+  mark: numberIn(item, "m"),
+  settled: numberIn(item, "s"),
+  ...(item.o && { behind: JSON.parse(textIn(item, "o")) }),
+  ...(item.n && { sweeps: numberIn(item, "n") }),
+  ...(item.d && { dueAt: numberIn(item, "d") }),
+  ...(item.lk && { listing: listingIn(item) }),
+});
 
 /** Hashed, because an approver's text can be longer than a sort key. */
 const postingKey = ({ runId, interruptId, approver }: Omit<Posting, "graph" | "createdAt">): Item =>
@@ -21,13 +35,7 @@ export function dynamoHeads(items: Items, shards: Shards): Heads {
     v: ITEM_FORMAT,
     m: numeric(mark),
     ...(dueAt !== undefined && { dk: shards.keyFor(DUE, runId), d: numeric(dueAt) }),
-    ...(listing && {
-      lk: shards.keyFor(listing.status, runId),
-      gk: shards.keyFor(listing.graph, runId),
-      p: text(placeOf(listing.createdAt, runId)),
-      u: numeric(listing.updatedAt),
-      a: { BOOL: listing.asking },
-    }),
+    ...(listing && listingAttributes(shards, runId, listing)),
   });
 
   return {
@@ -63,17 +71,38 @@ export function dynamoHeads(items: Items, shards: Shards): Heads {
 
     async get(runId) {
       const item = await items.get(headKey(runId));
-      if (!item) return undefined;
-      return {
-        runId,
-        mark: numberIn(item, "m"),
-        settled: numberIn(item, "s"),
-        ...(item.o && { behind: JSON.parse(textIn(item, "o")) }),
-        ...(item.n && { sweeps: numberIn(item, "n") }),
-        ...(item.d && { dueAt: numberIn(item, "d") }),
-        ...(item.lk && { listing: listingIn(item) }),
-      };
+      return item && headIn(item);
     },
+
+    getAll: async (runIds) => (await items.getAll([...new Set(runIds)].map(headKey))).map(headIn),
+
+    async setFields(runId, seq, fields) {
+      await items.update({
+        Key: headKey(runId),
+        ConditionExpression: "attribute_exists(lk) AND m <= :m",
+        UpdateExpression: fields ? "SET f = :f" : "REMOVE f",
+        ExpressionAttributeValues: { ":m": numeric(seq), ...(fields && { ":f": text(JSON.stringify(fields)) }) },
+      });
+    },
+
+    async putLookup({ runId, name, term, graph, createdAt, seq }) {
+      const version = text(padded(Math.trunc(createdAt)) + padded(seq));
+      await items.put(
+        {
+          ...keyOf(RUN_PREFIX + runId, LOOKUP_PREFIX + name),
+          v: ITEM_FORMAT,
+          r: version,
+          ...(term !== undefined && {
+            lk: shards.keyFor(termList(term), runId),
+            p: text(placeOf(createdAt, runId)),
+            g: text(graph),
+          }),
+        },
+        { ConditionExpression: "attribute_not_exists(pk) OR r < :r", ExpressionAttributeValues: { ":r": version } },
+      );
+    },
+
+    removeLookups: async (runId) => items.deleteAll(await items.keys(startingWith(RUN_PREFIX + runId, LOOKUP_PREFIX))),
 
     async post(posting) {
       const { runId, interruptId, approver, graph, createdAt } = posting;
@@ -90,7 +119,12 @@ export function dynamoHeads(items: Items, shards: Shards): Heads {
     unpost: (posting) => items.delete(postingKey(posting)),
 
     async remove(runId) {
-      await items.deleteAll(await items.keys(startingWith(RUN_PREFIX + runId, POSTING_PREFIX)));
+      const rows = await items.keys({
+        KeyConditionExpression: "pk = :pk AND sk > :head",
+        ExpressionAttributeValues: { ":pk": text(RUN_PREFIX + runId), ":head": text(HEAD) },
+        ConsistentRead: true,
+      });
+      await items.deleteAll(rows);
       await items.delete(headKey(runId));
     },
   };

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pMap from "p-map";
 import { backoffMs } from "../../base/backoff.ts";
 import { MilepostError } from "../../base/errors.ts";
 import { checkItemFormat, checkItemSize, type Item, text } from "./attributes.ts";
 import type { Condition, Connection, Query, Update } from "./connection.ts";
 
-const BATCH_SIZE = 25;
+const DELETES_AT_ONCE = 25;
+const GETS_AT_ONCE = 100;
 const IDLE_BATCH_TRIES = 5;
 /** More than fit in a page of 1 MB. */
 const MAX_LIMIT = 100_000;
@@ -17,6 +19,21 @@ const conditionHeld = (write: Promise<unknown>): Promise<boolean> =>
       throw error;
     },
   );
+
+const batchesOf = (keys: readonly Item[], size: number): Item[][] =>
+  Array.from({ length: Math.ceil(keys.length / size) }, (_, index) => keys.slice(index * size, (index + 1) * size));
+
+/** `send` returns the keys that DynamoDB left unprocessed. */
+async function untilDone(batch: readonly Item[], send: (keys: readonly Item[]) => Promise<Item[]>): Promise<void> {
+  for (let keys = batch, idle = 0; idle < IDLE_BATCH_TRIES; ) {
+    const left = await send(keys);
+    if (left.length === 0) return;
+    idle = left.length < keys.length ? 0 : idle + 1;
+    keys = left;
+    await sleep(backoffMs({ firstMs: 25 }, idle + 1, Math.random()));
+  }
+  throw new MilepostError("unavailable", "DynamoDB is throttling a batch, and some items are left. Try again.");
+}
 
 /** A consistent query for the items of one partition whose sort key has a prefix. */
 export const startingWith = (pk: string, prefix: string): Query => ({
@@ -92,20 +109,22 @@ export class Items {
     return this.all({ ...query, ProjectionExpression: "pk, sk" });
   }
 
-  /** Batch by batch in the order given, but in any order within a batch. */
-  async deleteAll(keys: readonly Item[]): Promise<void> {
-    for (let at = 0; at < keys.length; at += BATCH_SIZE) await this.deleteBatch(keys.slice(at, at + BATCH_SIZE));
+  /** The items that exist, in any order. No key may be given twice. */
+  async getAll(keys: readonly Item[]): Promise<Item[]> {
+    const connection = await this.connection();
+    const found: Item[] = [];
+    async function get(batch: readonly Item[]): Promise<Item[]> {
+      const { items, left } = await connection.getBatch(batch);
+      found.push(...items.map(checkItemFormat));
+      return left;
+    }
+    await pMap(batchesOf(keys, GETS_AT_ONCE), (batch) => untilDone(batch, get), { concurrency: 10 });
+    return found;
   }
 
-  private async deleteBatch(batch: readonly Item[]): Promise<void> {
+  /** Batch by batch in the order given, but in any order within a batch. */
+  async deleteAll(keys: readonly Item[]): Promise<void> {
     const connection = await this.connection();
-    for (let keys = batch, idle = 0; idle < IDLE_BATCH_TRIES; ) {
-      const left = await connection.deleteBatch(keys);
-      if (left.length === 0) return;
-      idle = left.length < keys.length ? 0 : idle + 1;
-      keys = left;
-      await sleep(backoffMs({ firstMs: 25 }, idle + 1, Math.random()));
-    }
-    throw new MilepostError("unavailable", "DynamoDB is throttling deletes, and some items are left. Try again.");
+    for (const batch of batchesOf(keys, DELETES_AT_ONCE)) await untilDone(batch, connection.deleteBatch);
   }
 }

@@ -1,39 +1,40 @@
-import type { Heads, Listing, Page, PageQuery } from "../../engine/ports/store.ts";
-import { isFinished, type RunStatus, STATUSES } from "../../run/model/public-types.ts";
-import { pageOf, placeAt, timeAt } from "../page-token.ts";
+import { rank } from "../../base/sorted.ts";
+import { pageOf, placeAt, placeOf, timeAt } from "../../engine/ports/page-token.ts";
+import type { Heads, Listed, Page, PageQuery } from "../../engine/ports/store.ts";
+import { isFinished, STATUSES } from "../../run/model/public-types.ts";
 import { type Item, numberIn, text, textIn } from "./attributes.ts";
 import type { Items } from "./items.ts";
-import { digest, merge, nameIn, type Shards } from "./shards.ts";
-import { DUE_INDEX, GRAPH_INDEX, type IndexSchema, LIST_INDEX, RUN_PREFIX } from "./table.ts";
+import {
+  aliasKey,
+  DUE,
+  EVERY_RUN,
+  graphIn,
+  inboxOf,
+  ownerList,
+  runIdIn,
+  startIn,
+  statusList,
+  termList,
+} from "./list-keys.ts";
+import { merge, type Shards } from "./shards.ts";
+import { DUE_INDEX, GRAPH_INDEX, type IndexSchema, LIST_INDEX } from "./table.ts";
 
-export const DUE = "due";
-export const inboxOf = (approver: string): string => `inbox#${digest(approver).toString("base64url")}`;
+type Lists = readonly [index: IndexSchema, names: readonly string[]];
 
-export const listingIn = (item: Item): Listing => ({
-  graph: nameIn(item, "gk"),
-  status: nameIn(item, "lk") as RunStatus,
-  createdAt: timeAt(textIn(item, "p")),
-  updatedAt: numberIn(item, "u"),
-  asking: item.a?.BOOL === true,
-});
+const UNFINISHED = STATUSES.filter((status) => !isFinished(status));
+const placeIn = (item: Item): string => textIn(item, "p");
 
-const runIdIn = (item: Item): string => textIn(item, "pk").slice(RUN_PREFIX.length);
-
-function newer(a: Item, b: Item): boolean {
-  const [first, second] = [textIn(a, "p"), textIn(b, "p")];
-  return first === second ? numberIn(a, "u") > numberIn(b, "u") : first > second;
+/** The heads of runs that began in format 1 are under the bare names of their statuses. */
+function listsOf({ statuses, owner, term, graph }: Parameters<Heads["list"]>[0]): Lists {
+  if (owner !== undefined) return [GRAPH_INDEX, statuses.map((status) => ownerList(owner, status))];
+  if (statuses) return [LIST_INDEX, [...statuses.map(statusList), ...statuses]];
+  if (term !== undefined) return [LIST_INDEX, [termList(term)]];
+  return graph === undefined ? [LIST_INDEX, [EVERY_RUN, ...STATUSES]] : [GRAPH_INDEX, [graph]];
 }
 
 /** The reads of the three indexes. */
-export function dynamoLists(items: Items, shards: Shards): Pick<Heads, "due" | "list" | "postings"> {
-  /** Filters here: a filter expression costs the same, and would make each shard search on for a match of its own. */
-  async function pageFrom<Row>(
-    index: IndexSchema,
-    names: readonly string[],
-    { cursor, limit }: PageQuery,
-    rowOf: (item: Item) => Row | undefined,
-  ): Promise<Page<Row>> {
-    const below = placeAt(cursor);
+export function dynamoLists(items: Items, shards: Shards): Pick<Heads, "due" | "list" | "withAlias" | "postings"> {
+  function newestFirst([index, names]: Lists, limit: number, below?: string): AsyncGenerator<Item> {
     const streams = names.flatMap((name) =>
       shards.keys(name).map((key) =>
         items.each({
@@ -46,12 +47,38 @@ export function dynamoLists(items: Items, shards: Shards): Pick<Heads, "due" | "
         }),
       ),
     );
+    return merge(streams, (a, b) => placeIn(a) > placeIn(b));
+  }
+
+  /** Filters here: a filter expression costs the same, and would make each shard search on for a match of its own. */
+  async function pageFrom<Row>(
+    lists: Lists,
+    { cursor, limit, since = Number.NEGATIVE_INFINITY }: PageQuery & { since?: number },
+    rowOf: (item: Item, at: number) => Row | undefined,
+  ): Promise<Page<Row>> {
     const rows: [string, Row][] = [];
-    for await (const item of merge(streams, newer)) {
-      const place = textIn(item, "p");
-      // While an index lags, a run may be under two keys.
-      const row = place === rows.at(-1)?.[0] ? undefined : rowOf(item);
+    for await (const item of newestFirst(lists, limit, placeAt(cursor))) {
+      const place = placeIn(item);
+      if (timeAt(place) < since) break;
+      // A run may have one value in two fields, or be under two keys while an index lags.
+      const row = place === rows.at(-1)?.[0] ? undefined : rowOf(item, timeAt(place));
       if (row && rows.push([place, row]) > limit) break;
+    }
+    return pageOf(rows, limit);
+  }
+
+  /** No run got its status before it started. So the lists by status are read only down to the page's oldest start. */
+  async function askingPage({ graph, cursor, limit }: PageQuery): Promise<Page<Listed>> {
+    const below = placeAt(cursor);
+    const rows: [string, Listed][] = [];
+    for await (const item of newestFirst(listsOf({ statuses: UNFINISHED, limit }), limit)) {
+      if (placeIn(item) < (rows[limit]?.[0] ?? "")) break;
+      const row = { runId: runIdIn(item), at: startIn(item), graph: graphIn(item) };
+      const place = placeOf(row.at, row.runId);
+      if (!item.a?.BOOL || row.graph !== (graph ?? row.graph) || (below !== undefined && place >= below)) continue;
+      const index = rank(rows, ([other]) => other > place);
+      if (rows[index]?.[0] !== place) rows.splice(index, 0, [place, row]);
+      rows.splice(limit + 1);
     }
     return pageOf(rows, limit);
   }
@@ -70,28 +97,28 @@ export function dynamoLists(items: Items, shards: Shards): Pick<Heads, "due" | "
       for await (const item of merge(streams, (a, b) => numberIn(a, "d") < numberIn(b, "d"))) yield runIdIn(item);
     },
 
-    async list(query) {
-      const { graph, asking } = query;
-      // A finished run asks nothing.
-      const statuses = STATUSES.filter(
-        (one) => (query.statuses?.includes(one) ?? true) && !(asking && isFinished(one)),
-      );
-      const rowOf = (item: Item) => {
-        const row = { ...listingIn(item), runId: runIdIn(item) };
-        const wanted = statuses.includes(row.status) && (graph === undefined || row.graph === graph);
-        return wanted && (!asking || row.asking) ? row : undefined;
-      };
-      // Completed runs pile up. Every other status is likely to be a shorter list than a graph's whole past.
-      return graph !== undefined && statuses.includes("completed")
-        ? pageFrom(GRAPH_INDEX, [graph], query, rowOf)
-        : pageFrom(LIST_INDEX, statuses, query, rowOf);
+    list: (query) =>
+      query.asking
+        ? askingPage(query)
+        : pageFrom<Listed>(listsOf(query), query, (item, at) => {
+            if (query.owner !== undefined) return { runId: runIdIn(item), at };
+            const graph = graphIn(item);
+            return graph === (query.graph ?? graph) ? { runId: runIdIn(item), at, graph } : undefined;
+          }),
+
+    async withAlias(alias) {
+      const found = await items.all({
+        IndexName: DUE_INDEX.name,
+        KeyConditionExpression: "dk = :key",
+        ExpressionAttributeValues: { ":key": aliasKey(alias) },
+      });
+      return found.map(runIdIn);
     },
 
     postings: ({ approver, ...query }) =>
-      pageFrom(LIST_INDEX, [inboxOf(approver)], query, (item) => {
-        const graph = textIn(item, "g");
-        if (query.graph !== undefined && query.graph !== graph) return undefined;
-        const createdAt = timeAt(textIn(item, "p"));
+      pageFrom([LIST_INDEX, [inboxOf(approver)]], query, (item, createdAt) => {
+        const graph = graphIn(item);
+        if (graph !== (query.graph ?? graph)) return undefined;
         return { runId: runIdIn(item), interruptId: textIn(item, "i"), approver, graph, createdAt };
       }),
   };

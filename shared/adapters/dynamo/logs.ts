@@ -1,8 +1,10 @@
+import { padded } from "../../engine/ports/page-token.ts";
 import type { LogId, Logs, Slot } from "../../engine/ports/store.ts";
-import { padded } from "../page-token.ts";
 import { type Item, keyOf, numberIn, numeric, text, textIn } from "./attributes.ts";
 import type { Query } from "./connection.ts";
 import type { Items } from "./items.ts";
+import { beginningAttributes } from "./list-keys.ts";
+import type { Shards } from "./shards.ts";
 import { CHUNK_PREFIX, RUN_PREFIX } from "./table.ts";
 
 const HIGHEST = Number.MAX_SAFE_INTEGER;
@@ -38,8 +40,12 @@ const range = (log: LogId, from: number, to: number): Query => ({
   ConsistentRead: true,
 });
 
-export const dynamoLogs = (items: Items): Logs => ({
-  append: (log, slot) => items.put(itemOf(log, slot), { ConditionExpression: "attribute_not_exists(pk)" }),
+export const dynamoLogs = (items: Items, shards: Shards): Logs => ({
+  append: (log, slot) =>
+    items.put(
+      { ...itemOf(log, slot), ...(slot.begins && beginningAttributes(shards, log.runId, slot.begins)) },
+      { ConditionExpression: "attribute_not_exists(pk)" },
+    ),
 
   async overwrite(log, slot) {
     await items.put(itemOf(log, slot));

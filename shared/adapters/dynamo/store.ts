@@ -35,7 +35,7 @@ export function dynamoStore(options: DynamoStoreOptions): Store {
   }
   const items = new Items(lazy(async () => (await import("./connection.ts")).connect(options)));
   return {
-    logs: dynamoLogs(items),
+    logs: dynamoLogs(items, new Shards(shards)),
     heads: dynamoHeads(items, new Shards(shards)),
     records: dynamoRecords(items),
     attempts: dynamoAttempts(items),

@@ -2,16 +2,31 @@
  * One table holds everything. Names are short because a step's whole item should fit one 1 KB write unit.
  *
  * item      pk            sk            attributes, besides the format version `v`
- * slot      run#ID        padded seq    w writer, o offset, s stop, b body
- * chunk     chunk#ID      padded seq    the same
- * head      run#ID        head          m mark, s settled, o behind, n sweeps, u updated, a asking, and every index's keys
+ * slot      run#ID        padded seq    w writer, o offset, s stop, b body, and on a run's first entry index keys
+ * chunk     chunk#ID      padded seq    w, o, s and b
+ * head      run#ID        head          m mark, s settled, o behind, n sweeps, g graph, i start, u updated, a asking,
+ *                                       w owner, f fields, e error, and index keys
  * posting   run#ID        post#HASH     i interrupt, g graph, and the keys of the list index
+ * lookup    run#ID        term#NAME     r version, g graph, and the keys of the list index
  * attempt   attempt#ID    key#KEY       b body, f final
  * row       run#!BOX      row#KEY       b body, and the keys of the due index
  * record    record#KEY    record        b value
  * blob      blob#FOLDER   KEY PART      n parts, b bytes
  *
- * `p` is a row's place in a list. Each index's partition key ends in `#SHARD`.
+ * `p` is a row's place in a list: a time and the run's id. The list and graph indexes both sort by it, so an item can be
+ * in only one order. Each index's partition key but an alias ends in `#SHARD`.
+ *
+ * list                  item            index   key                 ordered by
+ * every run             first entry     list    all                 start
+ * a graph's runs        first entry     graph   GRAPH               start
+ * an id in mixed case   first entry     due     alias#ID
+ * a status              head            list    is#STATUS           when it got the status
+ * an owner's status     head            graph   !HASH#STATUS        when it got the status
+ * a value, or an owner  lookup          list    term#HASH           start
+ * an approver's inbox   posting         list    inbox#HASH          when it was asked
+ * what is due           head, row       due     due                 due time
+ *
+ * A run that began in format 1 has no keys on its first entry. Its head is under STATUS and GRAPH, ordered by its start.
  */
 
 export interface KeyAttribute {
@@ -47,7 +62,6 @@ export const DUE_INDEX: IndexSchema = {
   include: [],
 };
 
-/** Heads by status, and postings by approver. */
 export const LIST_INDEX: IndexSchema = {
   name: "list",
   partitionKey: { name: "lk", type: "S" },
@@ -55,7 +69,6 @@ export const LIST_INDEX: IndexSchema = {
   include: ["gk", "u", "a", "i", "g"],
 };
 
-/** The status is not in this key, so a change of status costs one write here instead of two. */
 export const GRAPH_INDEX: IndexSchema = {
   name: "graph",
   partitionKey: { name: "gk", type: "S" },

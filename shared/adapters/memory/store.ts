@@ -1,29 +1,17 @@
 import { OrderedMap } from "@js-sdsl/ordered-map";
-import type {
-  AttemptItem,
-  Attempts,
-  Blobs,
-  Head,
-  Heads,
-  Listing,
-  LogId,
-  Logs,
-  PageQuery,
-  Posting,
-  Records,
-  Slot,
-  Store,
-} from "../../engine/ports/store.ts";
+import type { AttemptItem, Attempts, Blobs, LogId, Logs, Records, Slot, Store } from "../../engine/ports/store.ts";
 import { topFolder, withCheckedKeys } from "../blobs/keys.ts";
-import { pageOf, placeAt, placeOf } from "../page-token.ts";
 import { memoryBoxes } from "./boxes.ts";
+import { memoryHeads } from "./heads.ts";
+import { entryIn, MemoryLists } from "./lists.ts";
 
 /** A store that lasts as long as its process, for tests and scripts. */
 export function memoryStore(): Store {
   const { boxes, due } = memoryBoxes();
+  const lists = new MemoryLists();
   return {
-    logs: memoryLogs(),
-    heads: memoryHeads(due),
+    logs: memoryLogs(lists),
+    heads: memoryHeads(lists, due),
     records: memoryRecords(),
     attempts: memoryAttempts(),
     boxes,
@@ -31,26 +19,22 @@ export function memoryStore(): Store {
   };
 }
 
-function entryIn<Value>(map: Map<string, Value>, key: string, create: () => Value): Value {
-  let value = map.get(key);
-  if (value === undefined) {
-    value = create();
-    map.set(key, value);
-  }
-  return value;
-}
-
-function memoryLogs(): Logs {
+function memoryLogs(lists: MemoryLists): Logs {
   const logs: Record<LogId["kind"], Map<string, OrderedMap<number, Slot>>> = { journal: new Map(), chunks: new Map() };
   const open = ({ kind, runId }: LogId) => entryIn(logs[kind], runId, () => new OrderedMap<number, Slot>());
+  const unlist = (runId: string, slot?: Slot): void => slot?.begins && lists.begin(runId, slot.seq, undefined);
   return {
     async append(log, slot) {
       const slots = open(log);
       if (slots.getElementByKey(slot.seq)) return false;
       slots.setElement(slot.seq, slot);
+      if (slot.begins) lists.begin(log.runId, slot.seq, slot.begins);
       return true;
     },
-    overwrite: async (log, slot) => void open(log).setElement(slot.seq, slot),
+    async overwrite(log, slot) {
+      unlist(log.runId, open(log).getElementByKey(slot.seq));
+      open(log).setElement(slot.seq, slot);
+    },
     async read({ kind, runId }, from, limit = Number.POSITIVE_INFINITY) {
       const slots: Slot[] = [];
       const at = logs[kind].get(runId)?.lowerBound(from);
@@ -63,95 +47,11 @@ function memoryLogs(): Logs {
     },
     async erase({ kind, runId }, before) {
       const slots = logs[kind].get(runId);
-      while (slots && (slots.front()?.[0] ?? before) < before) slots.eraseElementByIterator(slots.begin());
+      while (slots && (slots.front()?.[0] ?? before) < before) {
+        unlist(runId, slots.front()?.[1]);
+        slots.eraseElementByIterator(slots.begin());
+      }
       if (slots?.empty()) logs[kind].delete(runId);
-    },
-  };
-}
-
-const newestFirst = <Row>(): OrderedMap<string, Row> => new OrderedMap([], (a, b) => Number(a < b) - Number(a > b));
-
-function pageIn<Row>(rows: OrderedMap<string, Row>, { cursor, limit }: PageQuery, wanted: (row: Row) => boolean) {
-  const found: [string, Row][] = [];
-  const place = placeAt(cursor);
-  const at = place === undefined ? rows.begin() : rows.upperBound(place);
-  for (; at.isAccessible() && found.length <= limit; at.next()) {
-    if (wanted(at.pointer[1])) found.push([at.pointer[0], at.pointer[1]]);
-  }
-  return pageOf(found, limit);
-}
-
-function memoryHeads(dueBoxes: (time: number) => string[]): Heads {
-  const heads = new Map<string, Head>();
-  const dueTimes = new Map<string, number>();
-  const listed = newestFirst<Listing & { runId: string }>();
-  const inboxes = new Map<string, OrderedMap<string, Posting>>();
-  const postingsByRun = new Map<string, Map<string, Posting>>();
-  const keyOf = (posting: Pick<Posting, "interruptId" | "approver">) =>
-    JSON.stringify([posting.interruptId, posting.approver]);
-
-  function replace(runId: string, head: Head | undefined): void {
-    const before = heads.get(runId)?.listing;
-    const listing = head?.listing;
-    if (before && before.createdAt !== listing?.createdAt) listed.eraseElementByKey(placeOf(before.createdAt, runId));
-    if (listing) listed.setElement(placeOf(listing.createdAt, runId), { ...listing, runId });
-    if (head?.dueAt === undefined) dueTimes.delete(runId);
-    else dueTimes.set(runId, head.dueAt);
-    if (head) heads.set(runId, head);
-    else heads.delete(runId);
-  }
-
-  function unpost(which: Pick<Posting, "runId" | "interruptId" | "approver">): void {
-    const postings = postingsByRun.get(which.runId);
-    const posting = postings?.get(keyOf(which));
-    if (!postings || !posting) return;
-    postings.delete(keyOf(which));
-    inboxes.get(which.approver)?.eraseElementByKey(placeOf(posting.createdAt, which.runId, which.interruptId));
-  }
-
-  return {
-    async mark(head) {
-      const stored = heads.get(head.runId);
-      if (!stored || stored.mark < head.mark)
-        replace(head.runId, {
-          ...head,
-          settled: stored?.settled ?? 0,
-          ...(stored?.sweeps !== undefined && { sweeps: stored.sweeps }),
-          ...(stored?.behind && { behind: stored.behind }),
-        });
-    },
-    async settle(head, unlessBehind) {
-      const stored = heads.get(head.runId);
-      if (!stored || stored.mark > head.mark || (unlessBehind && stored.behind)) return false;
-      replace(head.runId, head);
-      return true;
-    },
-    get: async (runId) => heads.get(runId),
-    async *due(time) {
-      const due = [...dueTimes].filter(([, dueAt]) => dueAt <= time);
-      for (const [runId] of due.sort((a, b) => a[1] - b[1])) yield runId;
-      yield* dueBoxes(time);
-    },
-    async list({ graph, statuses, asking, cursor, limit }) {
-      const wanted = (row: Listing) =>
-        (graph === undefined || row.graph === graph) &&
-        (!statuses || statuses.includes(row.status)) &&
-        (!asking || row.asking);
-      return pageIn(listed, { cursor, limit }, wanted);
-    },
-    async post(posting) {
-      unpost(posting);
-      entryIn(postingsByRun, posting.runId, () => new Map()).set(keyOf(posting), posting);
-      const inbox = entryIn(inboxes, posting.approver, newestFirst<Posting>);
-      inbox.setElement(placeOf(posting.createdAt, posting.runId, posting.interruptId), posting);
-    },
-    unpost: async (posting) => unpost(posting),
-    postings: async ({ approver, graph, ...page }) =>
-      pageIn(inboxes.get(approver) ?? newestFirst(), page, (row) => graph === undefined || row.graph === graph),
-    async remove(runId) {
-      for (const posting of postingsByRun.get(runId)?.values() ?? []) unpost(posting);
-      postingsByRun.delete(runId);
-      replace(runId, undefined);
     },
   };
 }

@@ -13,6 +13,7 @@ import { mayStopAttempts } from "../../run/model/status.ts";
 import { type Clock, pause } from "../ports/clock.ts";
 import type { Slot, SlotPage, Store } from "../ports/store.ts";
 import { remnantOf } from "./remnants.ts";
+import { aliasOf } from "./run-ids.ts";
 import { appendOnce, damaged, fitsInline, folderOf, isDamage, journalOf, pack, parseEntry, readSlot } from "./slots.ts";
 import { Tail } from "./tail.ts";
 
@@ -126,13 +127,17 @@ export class CachedRun {
     const { logs, blobs } = this.#store;
     const stop = facts.some(mayStopAttempts) ? seq + 1 : this.#lastStop;
     const body = fitsInline(json) ? json : await pack(blobs, folderOf(id), json);
-    const slot = {
+    const [first] = facts;
+    const slot: Slot = {
       seq: seq + 1,
       format: FORMAT,
       writer: this.#clock.randomId(),
       offset: events,
       stop,
       body,
+      ...(first?.t === "begin" && {
+        begins: { graph: first.origin.graph, at: first.origin.createdAt, alias: aliasOf(id) },
+      }),
     };
     const retry = (tried: number) =>
       tried < APPEND_TRIES ? pause(this.#clock, backoffMs({ firstMs: 100 }, tried)) : undefined;

@@ -67,6 +67,8 @@ async function blankAll(context: Context, cached: CachedRun, until: number): Pro
       AT_ONCE,
     );
   });
+  // A run that could not be read may have some too.
+  if (run.found || !run.origin) await store.heads.removeLookups(run.id);
   await blank(run.seq);
   await trySettle(context, { ...blankRun(run.id), seq: run.seq, contestedUntil: until });
 }

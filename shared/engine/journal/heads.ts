@@ -4,6 +4,8 @@
  * no mark: it acts only on a run that is due already.
  */
 
+import { defined } from "../../base/json.ts";
+import { clipped, listedFields } from "../../run/model/finding.ts";
 import type { Run } from "../../run/model/run.ts";
 import { clearingTime, exists, isLeft, nextWork, statusOf } from "../../run/model/status.ts";
 import { observeFault } from "../ports/observer.ts";
@@ -16,16 +18,24 @@ export const GRACE_MS = 30_000;
 const BLOCKED_RECHECK_MS = 2 * 60_000;
 const NOTICE_OVERDUE_MS = 15 * 60_000;
 
+/** While an entry is not sealed, `now` is its time. */
 export function listingOf(run: Run, now: number): Listing | undefined {
   if (!exists(run)) return undefined;
-  const { graph, createdAt } = run.origin;
-  return {
+  const { graph, createdAt, endUser, isFormat1 } = run.origin;
+  const status = statusOf(run);
+  const error = status === "failed" ? run.ended?.error : undefined;
+  return defined({
     graph,
-    status: statusOf(run),
+    status,
     createdAt,
     updatedAt: run.updatedAt || now,
+    // Hosts' clocks differ, and the inbox counts on this order.
+    since: isFormat1 ? undefined : Math.max(createdAt, run.since?.status === status ? run.since.at : now),
     asking: run.openInterrupts.size > 0,
-  };
+    owner: endUser,
+    fields: listedFields(run),
+    error: error && defined({ code: clipped(error.code), node: error.node }),
+  });
 }
 
 function dueTime({ app }: Context, run: Run, now: number, graceMs: number): number {
@@ -43,7 +53,8 @@ function dueTime({ app }: Context, run: Run, now: number, graceMs: number): numb
  * sets moving keeps the `lagging` listing, if there is one.
  */
 export function mark({ store }: Context, run: Run, now: number, lagging?: Listing): Promise<void> {
-  const listing = lagging && statusOf(run) === "running" ? lagging : listingOf(run, now);
+  const listing =
+    lagging && statusOf(run) === "running" ? { ...lagging, fields: listedFields(run) } : listingOf(run, now);
   return store.heads.mark({ runId: run.id, mark: run.seq + 1, dueAt: now + GRACE_MS, listing });
 }
 

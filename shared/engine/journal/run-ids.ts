@@ -14,14 +14,29 @@ export const scopedId = (endUser: string, runId: string): string => prefixOf(end
 export const unscopedId = (endUser: string, runId: string): string =>
   runId.startsWith(prefixOf(endUser)) ? runId.slice(prefixOf(endUser).length) : runId;
 
+/** The id in small letters, in capitals, and with only its first letter a capital. `find` tries each. */
+export function usualSpellings(runId: string): string[] {
+  const lower = runId.toLowerCase();
+  const [prefix = ""] = OWNER_PREFIX.exec(lower) ?? [];
+  const rest = lower.slice(prefix.length);
+  return [rest, rest.toUpperCase(), rest.charAt(0).toUpperCase() + rest.slice(1)].map((each) => prefix + each);
+}
+
+/** An id that is spelt in another way is found by an alias, which costs a write to an index. */
+export const aliasOf = (runId: string): string | undefined =>
+  usualSpellings(runId).includes(runId) ? undefined : runId.toLowerCase();
+
 export const unknownRun = (runId: unknown): MilepostError =>
   new MilepostError("unknown_run", `There is no run ${quote(String(runId))}. Check the id.`);
 
 const isRunId = (runId: unknown): boolean => typeof runId === "string" && RUN_ID_PATTERN.test(runId);
 
+export const canBeId = (runId: unknown): boolean =>
+  isRunId(runId) || (typeof runId === "string" && isRunId(runId.replace(OWNER_PREFIX, "")));
+
 /** An id that no run can have never reaches the store. */
 export function knownId(runId: string): string {
-  if (isRunId(runId) || (typeof runId === "string" && isRunId(runId.replace(OWNER_PREFIX, "")))) return runId;
+  if (canBeId(runId)) return runId;
   throw unknownRun(runId);
 }
 

@@ -11,6 +11,8 @@ import { isForeign } from "./adoption.ts";
 import type { CachedRun } from "./cached-run.ts";
 import type { Context } from "./context.ts";
 import { listingOf, mark, trySettle } from "./heads.ts";
+import { send, sendingOf } from "./outbox/flush.ts";
+import { lookups } from "./outbox/lookups.ts";
 
 /** A busy dispatcher wins most slots, as it needs no read first. Give up before API Gateway's 30 s. */
 const CONTEST_MS = 20_000;
@@ -57,6 +59,13 @@ async function isUnattended(context: Context, run: Run): Promise<boolean> {
   return !(await isForeign(context, run));
 }
 
+/** So that a caller finds what they have just written. The outbox makes up for a fault. */
+async function sendLookups(context: Context, run: Run): Promise<void> {
+  if (!exists(run) || lookups.owedBy(run, run.seq).length === 0) return;
+  await sendingOf(run, "lookups");
+  await send(context, run, "lookups");
+}
+
 /** Appends, and hands the run to whoever acts next. The cached run must be fresh and held. */
 export async function write(context: Context, cached: CachedRun, change: Command): Promise<boolean> {
   const { clock } = context;
@@ -71,6 +80,7 @@ export async function write(context: Context, cached: CachedRun, change: Command
   try {
     const wrote = await append(context, cached, change, wakeEarly);
     const { run } = cached;
+    if (wrote) await sendLookups(context, run);
     const isWoken = early?.seq === run.seq && clock.now() - early.sentAt < OUTRUN_MS;
     if (isWoken || !(await isUnattended(context, run))) return wrote;
     // Also with nothing written: the caller may be repeating a request that died before its wake.

@@ -1,108 +1,76 @@
-import { pMapIterable } from "p-map";
-import { isPassing } from "../../base/errors.ts";
+import pMap from "p-map";
 import { byteSize, defined } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { isoTime } from "../../base/time.ts";
-import { interruptView } from "../../run/fold/events.ts";
-import { findApprover, inboxKey, yetToVote } from "../../run/model/names.ts";
-import type { InterruptView, RunSummary } from "../../run/model/public-types.ts";
-import type { Interrupted, Run } from "../../run/model/run.ts";
-import { exists } from "../../run/model/status.ts";
-import { viewIndexOf } from "../../run/read/view-index.ts";
-import { currentAddress } from "../../run/upgrade/deployed-approvers.ts";
-import { successorOf } from "../journal/adoption.ts";
+import type { RunSummary } from "../../run/model/public-types.ts";
 import type { Context } from "../journal/context.ts";
-import { observeFault } from "../ports/observer.ts";
-import type { InboxItem, ListOptions, PageOptions } from "../ports/operations.ts";
+import type { ListOptions } from "../ports/operations.ts";
+import { cursorOf, placeOf } from "../ports/page-token.ts";
+import type { Listed } from "../ports/store.ts";
+import { type Match, Matcher, newestFirst, type Visible } from "./list-matcher.ts";
+import { type Plan, planOf } from "./list-plan.ts";
 
-const PAGE_SIZE = 100;
+export const PAGE_SIZE = 100;
 
-export async function list(
-  { store }: Context,
-  { status, limit = PAGE_SIZE, ...query }: ListOptions,
-): Promise<{ runs: RunSummary[]; cursor?: string }> {
-  const { items, cursor } = await store.heads.list({ ...query, limit, statuses: status && [status] });
-  const runs = items.map(({ runId: id, graph, status, createdAt, updatedAt }) => ({
-    id,
-    graph,
-    status,
-    createdAt: isoTime(createdAt),
-    updatedAt: isoTime(updatedAt),
-  }));
-  return defined({ runs, cursor });
+export interface RunPage {
+  runs: RunSummary[];
+  cursor?: string;
 }
 
-interface Row {
-  readonly runId: string;
-  /** With none, every open interrupt of the run. */
-  readonly interruptId?: string;
-  /** Skips the interrupts up to this one, which an earlier page gave. */
-  readonly after?: number;
-  readonly cursor?: string;
+/**
+ * Gives likely matches in order, a batch at a time. No list serves every mix of filters, so it reads the one that has the
+ * right order, and as much of the others. If one of those ends first, as a rare graph's does, it sorts that one instead.
+ */
+async function* likelyMatches(matcher: Matcher, { ordered, others }: Plan): AsyncGenerator<Match[]> {
+  let waiting = await matcher.named();
+  let reached: string | undefined;
+  const read = others.map((reader) => ({ reader, rows: [] as Listed[] }));
+  while (!ordered.isDone) {
+    for (const { reader, rows } of read) {
+      // Most lookups are short, and most other pages fill at once.
+      if (reached !== undefined || reader.isLookup) rows.push(...(await reader.next()));
+      if (!reader.isDone) continue;
+      const untimed = rows.map(({ runId, graph }) => ({ runId, graph }));
+      const found = [...waiting, ...(await matcher.likely(untimed, reader.isLookup))].sort(newestFirst);
+      return yield found.filter(({ place }) => reached === undefined || place < reached);
+    }
+    const rows = await ordered.next();
+    const last = ordered.isDone ? undefined : rows.at(-1);
+    const lowest = last ? placeOf(last.at, last.runId) : "";
+    const found = [...waiting, ...(await matcher.likely(rows, ordered.isLookup))].sort(newestFirst);
+    [waiting, reached] = [found.filter(({ place }) => place < lowest), lowest];
+    yield found.filter(({ place }) => place >= lowest);
+  }
 }
 
-/** An interrupt's id ends in its number within the run. */
-const numberOf = ({ id }: { id: string }): number => Number(id.slice(id.lastIndexOf("-") + 1));
+const summaryOf = ({ runId: id, listing }: Match): RunSummary => {
+  const { graph, status, createdAt, updatedAt, owner, fields, error } = listing;
+  const times = { createdAt: isoTime(createdAt), updatedAt: isoTime(updatedAt) };
+  return defined({ id, graph, status, ...times, owner, fields, error });
+};
 
-function interruptsIn(run: Run, interruptId: string | undefined, after: number): InterruptView[] {
-  const cursor = run.openInterrupts.get(interruptId ?? "");
-  const open =
-    interruptId === undefined ? viewIndexOf(run).interrupts : cursor ? [interruptView(cursor.id, cursor.wait)] : [];
-  return open.filter((each) => numberOf(each) > after).sort((a, b) => numberOf(a) - numberOf(b));
-}
-
-/** The indexes only say where to look. What waits comes from the journal, so an answered question is never shown. */
-function itemsOf(context: Context, { runId, interruptId, after = 0 }: Row, approver?: string): Promise<InboxItem[]> {
-  const read = context.cache.fresh(runId, async ({ run }) => {
-    if (!exists(run)) return [];
-    const deployed = await successorOf(context, run, await context.catalog.deployed(run.origin, run.shape));
-    return interruptsIn(run, interruptId, after)
-      .map((each) => {
-        const { approvers, quorum } = currentAddress(deployed, run.openInterrupts.get(each.id) as Interrupted);
-        return defined({ runId, graph: run.origin.graph, ...each, approvers, quorum });
-      })
-      .filter((item) => approver === undefined || findApprover(yetToVote(item) ?? [], approver.trim()));
-  });
-  // One run that cannot be read must not hide what the others ask.
-  return read.catch((error) => {
-    if (isPassing(error)) throw error;
-    observeFault(context.observer, "Run left out of the inbox", runId, error);
-    return [];
-  });
-}
-
-/** A page may end part of the way through one run. Its cursor then adds the last interrupt given, and the run. */
-const PARTIAL = /^([\w-]+)~(\d+)~([\w-]{2,267})$/;
-const partialCursor = ({ cursor, runId }: Row, item: InboxItem): string =>
-  `${cursor}~${numberOf(item)}~${Buffer.from(runId).toString("base64url")}`;
-
-export async function inbox(
-  context: Context,
-  options: PageOptions & { readonly approver?: string },
-): Promise<{ items: InboxItem[]; cursor?: string }> {
-  const { heads } = context.store;
-  const { approver, graph, limit = PAGE_SIZE } = options;
-  const [, base = options.cursor, after, encodedId] = PARTIAL.exec(options.cursor ?? "") ?? [];
-  const query = { graph, limit, cursor: base };
-  const page = await (approver === undefined
-    ? heads.list({ ...query, asking: true })
-    : heads.postings({ ...query, approver: inboxKey(approver) }));
-  const rows: Row[] = page.items.map((item, index) => ({ ...item, cursor: page.cursors[index] }));
-  if (encodedId)
-    rows.unshift({ runId: Buffer.from(encodedId, "base64url").toString(), after: Number(after), cursor: base });
-
-  const items: InboxItem[] = [];
-  let [bytes, cursor] = [0, base];
-  const loaded = pMapIterable(rows, async (row) => ({ row, found: await itemsOf(context, row, approver) }), {
-    concurrency: 16,
-  });
-  for await (const { row, found } of loaded) {
-    for (const item of found) {
-      bytes += byteSize(item);
-      if (items.length === limit || (items.length > 0 && bytes > LIMITS.payloadBytes)) return { items, cursor };
-      items.push(item);
-      cursor = item === found.at(-1) ? row.cursor : partialCursor(row, item);
+/** A page of the runs that a caller may see. What is hidden is left out before paging, so no cursor gives it away. */
+export async function listVisible(context: Context, options: ListOptions, visible?: Visible): Promise<RunPage> {
+  const { limit = PAGE_SIZE } = options;
+  const matcher = new Matcher(context, options, visible);
+  const seen = new Set<string>();
+  const runs: RunSummary[] = [];
+  let [bytes, place] = [0, ""];
+  for await (const batch of likelyMatches(matcher, planOf(context.store.heads, options, matcher.since, limit + 1))) {
+    const unseen = batch.filter(({ runId }) => !seen.has(runId) && seen.add(runId));
+    while (unseen.length > 0) {
+      const next = unseen.splice(0, limit + 1 - runs.length);
+      for (const match of await pMap(next, (likely) => matcher.confirm(likely), { concurrency: 16 })) {
+        if (!match) continue;
+        const summary = summaryOf(match);
+        bytes += byteSize(summary);
+        if (runs.length === limit || bytes > LIMITS.payloadBytes) return { runs, cursor: cursorOf(place) };
+        runs.push(summary);
+        place = match.place;
+      }
     }
   }
-  return defined({ items, cursor: page.cursor });
+  return { runs };
 }
+
+export const list = (context: Context, options: ListOptions): Promise<RunPage> => listVisible(context, options);

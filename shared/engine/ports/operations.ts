@@ -49,7 +49,7 @@ export interface PageOptions {
 export interface ListOptions extends PageOptions {
   /** Orders the list by when each run got this status. */
   readonly status?: RunStatus;
-  /** With `status`: only runs that got it at this ISO 8601 time or later. */
+  /** Only runs that got their `status` at this ISO 8601 time or later. With no `status`, that started then or later. */
   readonly since?: string;
   /** A run's id, or the value of its `key` or of a `lookup` field, in any case. */
   readonly find?: string;

@@ -1,5 +1,5 @@
 /** Where runs are kept. */
-import type { RunStatus } from "../../run/model/public-types.ts";
+import type { RunStatus, RunSummary } from "../../run/model/public-types.ts";
 import type { Boxes } from "./boxes.ts";
 
 /** A run has two logs: its journal, and the chunks that its nodes emit. */
@@ -20,6 +20,15 @@ export interface Slot {
   readonly stop?: number;
   /** JSON of at most `INLINE_BYTES`, or a pointer to a blob. */
   readonly body: string;
+  /** On a run's first entry. While the slot holds that, the run is in the lists by start. Reads may leave it out. */
+  readonly begins?: Beginning;
+}
+
+export interface Beginning {
+  readonly graph: string;
+  readonly at: number;
+  /** Another spelling of the run's id, for `Heads.withAlias`. */
+  readonly alias?: string;
 }
 
 /** Slots in rising order. With `more`, there is at least one, and others may follow. */
@@ -41,11 +50,13 @@ export interface Logs {
   erase(log: LogId, before: number): Promise<void>;
 }
 
-export interface Listing {
+export interface Listing extends Pick<RunSummary, "owner" | "fields" | "error"> {
   readonly graph: string;
   readonly status: RunStatus;
   readonly createdAt: number;
   readonly updatedAt: number;
+  /** When it got its status. A run that began in format 1 has none: its head puts it in every list, by its start. */
+  readonly since?: number;
   /** Whether an interrupt is open. */
   readonly asking: boolean;
 }
@@ -89,7 +100,34 @@ export interface PageQuery {
   readonly limit: number;
 }
 
-/** `get` and the writes are consistent. Lists may lag, and come newest first by `createdAt`. */
+/** A run has one of these for each field by which it can be found, and one for its owner. */
+export interface LookupRow {
+  readonly runId: string;
+  readonly name: string;
+  /** What it is found under. With none, the row only keeps an earlier one from coming back. */
+  readonly term?: string;
+  readonly graph: string;
+  readonly createdAt: number;
+  /** The entry that gave it this term. */
+  readonly seq: number;
+}
+
+/** One list. With none of these keys it has every run, by its start. */
+export type ListName =
+  /** By when they got their status. */
+  | { readonly statuses: readonly RunStatus[]; readonly owner?: string; readonly asking?: never; readonly term?: never }
+  /** By start: the runs that have an open interrupt, or a lookup row with this term. */
+  | { readonly asking?: true; readonly term?: string; readonly statuses?: never; readonly owner?: never };
+
+export interface Listed {
+  readonly runId: string;
+  /** The time that orders the list. */
+  readonly at: number;
+  /** An owner's list by status does not know it, and is not filtered by it. */
+  readonly graph?: string;
+}
+
+/** `get`, `getAll` and the writes are consistent. Lists may lag, and come newest first. */
 export interface Heads {
   /** If there is no head or its mark is below `mark`: sets the mark, due time and listing (removed when absent). */
   mark(head: Omit<Head, "settled" | "behind" | "sweeps">): Promise<void>;
@@ -101,13 +139,21 @@ export interface Heads {
   get(runId: string): Promise<Head | undefined>;
   /** The runs whose due time is at most `time`, and the name of a box for each such row of it. */
   due(time: number): AsyncIterable<string>;
-  list(
-    query: PageQuery & { statuses?: readonly RunStatus[]; asking?: true },
-  ): Promise<Page<Listing & { runId: string }>>;
+  /** The heads that exist, in any order. */
+  getAll(runIds: readonly string[]): Promise<Head[]>;
+  /** With `since`, it ends before the first row that is older. */
+  list(query: PageQuery & ListName & { readonly since?: number }): Promise<Page<Listed>>;
+  /** The runs whose first entry gave this alias. */
+  withAlias(alias: string): Promise<string[]>;
+  /** Sets the fields of a listed head, unless its mark is above `seq`. */
+  setFields(runId: string, seq: number, fields: Listing["fields"]): Promise<void>;
+  /** Writes the row, unless the stored one is from a later entry or a later run with that id. */
+  putLookup(row: LookupRow): Promise<void>;
+  removeLookups(runId: string): Promise<void>;
   post(posting: Posting): Promise<void>;
   unpost(posting: Pick<Posting, "runId" | "interruptId" | "approver">): Promise<void>;
   postings(query: PageQuery & { approver: string }): Promise<Page<Posting>>;
-  /** Removes the run's postings, then its head. */
+  /** Removes the run's postings and lookup rows, then its head. */
   remove(runId: string): Promise<void>;
 }
 

@@ -168,7 +168,7 @@ export function sealEntry(run: Run, { at, facts }: Entry): void {
   if (events > 0) run.updatedAt = at;
   const status = statusOf(run);
   if (run.origin && status !== run.since?.status) run.since = { status, at: run.updatedAt };
-  if (run.findBy || run.found) noteFound(run);
+  if (run.findBy || run.found || run.origin?.endUser) noteFound(run, facts[0]?.t === "begin");
   if (run.interruptCount !== run.announced && status === "paused") {
     run.announced = run.interruptCount;
     run.ledgers.milestones.set(run.seq, { status: "paused", at });

@@ -224,10 +224,15 @@ export interface FindBy {
   readonly lookup?: readonly string[];
 }
 
-/** The values of those fields, and the last entry that changed any. */
+/** The values of those fields, and the entries that gave them. */
 export interface Found {
   readonly fields: Readonly<Record<string, string | number>>;
-  readonly seq: number;
+  /** For each field that has ever had a value, the last entry that changed it. */
+  readonly changes: readonly (readonly [field: string, seq: number])[];
+  /** The entry that began the run, if that is when this was first noted. */
+  readonly began?: number;
+  /** Each key that the run has had. Only a deploy gives it another, or takes it away. */
+  readonly keys: readonly { readonly value?: string; readonly seq: number }[];
 }
 
 export interface Owner {

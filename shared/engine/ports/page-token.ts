@@ -1,17 +1,17 @@
-import { MilepostError } from "../base/errors.ts";
-import type { Page } from "../engine/ports/store.ts";
+import { MilepostError } from "../../base/errors.ts";
+import type { Page } from "./store.ts";
 
 /** Any safe integer, as text that sorts like the number. */
 export const padded = (count: number): string => String(count).padStart(16, "0");
 
 /** A row's unique place in a list, oldest lowest. A cursor is the place of the last row given. */
-export const placeOf = (createdAt: number, runId: string, interruptId?: string): string =>
-  `${padded(Math.trunc(createdAt))} ${runId}${interruptId === undefined ? "" : ` ${interruptId}`}`;
+export const placeOf = (at: number, runId: string, interruptId?: string): string =>
+  `${padded(Math.trunc(at))} ${runId}${interruptId === undefined ? "" : ` ${interruptId}`}`;
 
 export const timeAt = (place: string): number => Number.parseInt(place, 10);
 
 const MAX_SORT_KEY_BYTES = 1024;
-const cursorOf = (place: string): string => Buffer.from(place).toString("base64url");
+export const cursorOf = (place: string): string => Buffer.from(place).toString("base64url");
 
 export function placeAt(cursor: string | undefined): string | undefined {
   if (cursor === undefined) return undefined;
