@@ -20,7 +20,8 @@ export function listsContract(store: () => Pick<Store, "logs" | "heads">) {
     await store().heads.mark({ runId, mark: 1, listing: listed });
     await store().logs.append({ ...journal, runId }, slot(1, { begins }));
   }
-  const ids = async (query = {}) => (await store().heads.list({ limit: 100, ...query })).items.map(({ runId }) => runId);
+  const ids = async (query = {}) =>
+    (await store().heads.list({ limit: 100, ...query })).items.map(({ runId }) => runId);
 
   describe("lists", () => {
     test("every list pages newest first, through equal times and both formats, with no row lost or repeated", async () => {

@@ -5,6 +5,7 @@ import type { Heads, Listed } from "../ports/store.ts";
 
 type Query = Parameters<Heads["list"]>[0];
 
+const FEW_ROWS = 100;
 const MOST_ROWS = 1000;
 
 /** Reads one list, in batches that double. */
@@ -23,7 +24,7 @@ export class ListReader {
 
   async next(): Promise<readonly Listed[]> {
     const { items, cursor } = await this.#heads.list(this.#query);
-    this.#query = { ...this.#query, cursor, limit: Math.min(this.#query.limit * 2, MOST_ROWS) };
+    this.#query = { ...this.#query, cursor, limit: Math.min(Math.max(this.#query.limit * 2, FEW_ROWS), MOST_ROWS) };
     this.isDone = cursor === undefined;
     return items;
   }
@@ -47,6 +48,6 @@ export function planOf(heads: Heads, options: ListOptions, since: number | undef
   const range = status ? {} : { cursor, since };
   return {
     ordered: new ListReader(heads, { ...first, cursor, since, limit }, first === lookup),
-    others: byStart.map((name) => new ListReader(heads, { ...name, ...range, limit: 100 }, name === lookup)),
+    others: byStart.map((name) => new ListReader(heads, { ...name, ...range, limit: FEW_ROWS }, name === lookup)),
   };
 }

@@ -1,16 +1,17 @@
 /**
  * A waiting run meets a new graph only when it wakes. One might never wake if a deploy has taken its approver off the
- * list, or has renamed a signal that it keeps to the one that it waits for. So after a deploy that changes approvers,
- * signals or races, the sweeper looks at each waiting run.
+ * list, or has renamed a signal that it keeps to the one that it waits for. Nor could anyone find it by a new `lookup`.
+ * So after a deploy that changes approvers, signals, races, `key` or `lookup`, the sweeper looks at each waiting run.
  */
 
 import pMap from "p-map";
 import { isPassing } from "../../base/errors.ts";
-import { fingerprint } from "../../base/json.ts";
+import { fingerprint, isSame } from "../../base/json.ts";
 import type { Racing } from "../../graph/kinds/parts.ts";
 import { type Graph, graphsWithin } from "../../graph/model/graph.ts";
 import { branchNames } from "../../graph/model/transitions.ts";
 import type { PendingEntry } from "../../run/fold/pending-entry.ts";
+import { findByOf } from "../../run/model/finding.ts";
 import { exists, statusOf } from "../../run/model/status.ts";
 import { graphsFor } from "../journal/adoption.ts";
 import type { CachedRun } from "../journal/cached-run.ts";
@@ -35,7 +36,7 @@ interface Progress {
 /** When each graph next needs a look. */
 const dueTimes = new WeakMap<Context, Map<Graph, number>>();
 
-/** Nothing if the graph waits for no approval, signal or race. */
+/** Nothing if the graph waits for no approval, signal or race, and has no key or lookup. */
 function waitsIn(graph: Graph): string | undefined {
   const waits = [...graphsWithin(graph)].flatMap(({ id, spec }) =>
     spec.nodes.flatMap((node) => {
@@ -44,29 +45,35 @@ function waitsIn(graph: Graph): string | undefined {
       return "signal" in node ? [[id, node.name, node.signal]] : [];
     }),
   );
-  return waits.length > 0
-    ? fingerprint([waits, graph.migrations.flatMap(({ renameSignals = {} }) => Object.entries(renameSignals))])
-    : undefined;
+  const renames = graph.migrations.flatMap(({ renameSignals = {} }) => Object.entries(renameSignals));
+  const findBy = findByOf(graph);
+  if (findBy) return fingerprint([waits, renames, findBy]);
+  return waits.length > 0 ? fingerprint([waits, renames]) : undefined;
 }
 
 async function reviewRun(context: Context, graph: Graph, cached: CachedRun): Promise<void> {
   const { run } = cached;
   if (!exists(run) || run.ended || run.origin.submitted || run.shape === graph.hash) return;
-  if (run.openInterrupts.size === 0 && run.ledgers.signals.size === 0 && !run.root.group) return;
+  const isFoundOtherwise = !isSame(run.findBy ?? {}, findByOf(graph) ?? {});
+  if (!isFoundOtherwise && run.openInterrupts.size === 0 && run.ledgers.signals.size === 0 && !run.root.group) return;
   const adopt = async (entry: PendingEntry): Promise<void> =>
     void (exists(entry.run) && (await graphsFor(context, entry)));
   async function matters(entry: PendingEntry): Promise<boolean> {
     await adopt(entry);
+    if (isFoundOtherwise) return true;
     return statusOf(entry.run) === "running" || entry.facts.some(({ t }) => t === "readdress" || t === "wake");
   }
   if ((await cached.transact(matters, { isTrial: true })).result) await write(context, cached, adopt);
 }
 
 /** Returns when the graph next needs a look. */
-async function reviewGraph(context: Context, graph: Graph, waits: string, deadline: number): Promise<number> {
+async function reviewGraph(context: Context, graph: Graph, deadline: number): Promise<number> {
   const { store, clock } = context;
   const key = `reviewed/${graph.id}`;
   const stored: Partial<Progress> = JSON.parse((await store.records.get(key)) ?? "{}");
+  // A graph that has dropped its last `lookup` needs one more review.
+  const waits = waitsIn(graph) ?? (stored.waits && "none");
+  if (waits === undefined) return Infinity;
   const isBegun = stored.waits === waits;
   let { cursor, againAt } = isBegun ? stored : { cursor: undefined, againAt: clock.now() + SECOND_LOOK_MS };
   if (isBegun && cursor === undefined) {
@@ -99,7 +106,6 @@ export async function reviewWaiting(
   for (const graph of context.app.graphs) {
     const now = context.clock.now();
     if (now < (due.get(graph) ?? 0) || now >= deadline) continue;
-    const waits = waitsIn(graph);
-    due.set(graph, waits === undefined ? Infinity : await reviewGraph(context, graph, waits, deadline));
+    due.set(graph, await reviewGraph(context, graph, deadline));
   }
 }
