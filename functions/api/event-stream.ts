@@ -1,7 +1,8 @@
 /** Server-sent events: a live stream where the host can hold one, and otherwise one batch for each request. */
 
 import { badRequest } from "../../shared/engine/operations/input.ts";
-import type { StreamOptions } from "../../shared/engine/ports/operations.ts";
+import { STREAM_ID, startOf } from "../../shared/engine/operations/position.ts";
+import type { StreamOptions, StreamPosition } from "../../shared/engine/ports/operations.ts";
 import { type Call, type Reply, reply, within } from "./call.ts";
 import { escapedSize, REPLY_BYTES } from "./fit.ts";
 import { refusalFor } from "./problem.ts";
@@ -15,13 +16,11 @@ const BATCH_MS = 20_000;
 /** Events come in bursts, which are cheaper in one batch. */
 const GATHER_MS = 100;
 
-/** An id always holds the whole position, so one with no chunk number comes before the first chunk. */
-function resumeFrom(lastEventId: string | undefined): StreamOptions {
-  if (!lastEventId) return {};
-  const [, after, afterChunk = 0] = /^(\d{1,15})(?::(\d{1,15}))?$/.exec(lastEventId) ?? [];
-  if (after === undefined)
+/** A message's id always holds the whole position, so one with no chunk number comes before the first chunk. */
+function resumeFrom(lastEventId: string): StreamPosition {
+  if (!STREAM_ID.test(lastEventId))
     throw badRequest("Last-Event-ID must be the id of a message in this stream, such as 12 or 12:3.");
-  return { after: Number(after), afterChunk: Number(afterChunk) };
+  return startOf({ after: lastEventId, afterChunk: lastEventId.includes(":") ? undefined : 0 });
 }
 
 async function batch(call: Call, runId: string, options: StreamOptions, stop: AbortController): Promise<Reply> {
@@ -86,7 +85,8 @@ function live(call: Call, runId: string, options: StreamOptions): ReadableStream
 }
 
 export async function eventStream(call: Call, runId: string, query: StreamOptions): Promise<Reply> {
-  const options = { ...query, ...resumeFrom(call.header("last-event-id")) };
+  const lastEventId = call.header("last-event-id");
+  const options = { ...query, ...(lastEventId && resumeFrom(lastEventId)) };
   if (!call.canStream) return within(call, BATCH_MS, (stop) => batch(call, runId, options, stop));
   return (await hasNothingMore(call, runId, options)) ? reply(204) : reply(200, TYPE, live(call, runId, options));
 }

@@ -1,17 +1,17 @@
-/** How the private routes answer. Each handler gets a checked query, and a caller who may use the route. */
+/** How the private routes answer. Each handler gets a checked query, and the operations as its caller may use them. */
 import type * as z from "zod";
 import type { Endpoint, QUERIES } from "../../shared/api/endpoints.ts";
 import { openApiDocument } from "../../shared/api/openapi.ts";
-import { RESUME_INTERRUPTS, type WithheldRun } from "../../shared/api/replies.ts";
-import { summaryOf, withoutApprovers } from "../../shared/api/withheld.ts";
+import { RESUME_INTERRUPTS } from "../../shared/api/replies.ts";
 import type { Performed } from "../../shared/engine/operations/index.ts";
+import { startOf } from "../../shared/engine/operations/position.ts";
 import type { OperationName } from "../../shared/engine/operations/table.ts";
-import type { Actor, RunView } from "../../shared/run/model/public-types.ts";
+import type { RunView } from "../../shared/run/model/public-types.ts";
 import { accepts, type Call, json, type Reply, reply, within } from "./call.ts";
 import { eventStream } from "./event-stream.ts";
 import { documentReply, fitPage, runReply } from "./fit.ts";
 
-type Waiting = Call & { query: { wait?: number }; by: Actor };
+type Waiting = Call & { query: { wait?: number } };
 
 interface Checked<Name> extends Waiting {
   readonly endpoint: Endpoint;
@@ -28,15 +28,10 @@ const waitFor = (call: Waiting, runId: string): Promise<RunView | undefined> | u
     ? within(call, call.query.wait * 1000, ({ signal }) => call.operations.wait(runId, signal)).catch(() => undefined)
     : undefined;
 
-/** A fork has no starter, since its state is another run's. Nor may a fault here look like a refusal. */
-const maySee = async ({ mayRead, operations, by }: Waiting, runId: string): Promise<boolean> =>
-  mayRead || (by.id !== undefined && by.id === (await operations.starterOf(runId).catch(() => undefined)));
-
-/** The answer to a write. Only a reader, or whoever started the run, sees more than its summary. */
+/** The answer to a write. */
 async function withRun(call: Waiting, status: number, stored: RunView, mostInterrupts?: number): Promise<Reply> {
   const run = (stored.status === "running" ? await waitFor(call, stored.id) : undefined) ?? stored;
-  if (await maySee(call, run.id)) return runReply(call, status, run, mostInterrupts);
-  return json(status, { ...summaryOf(run), interrupts: [], withheld: true } satisfies WithheldRun);
+  return runReply(call, status, run, mostInterrupts);
 }
 
 /** For a route with no handler of its own. */
@@ -46,7 +41,7 @@ export async function usualReply(call: Checked<unknown>): Promise<Reply> {
   if (schema === "Written") return withRun(call, status, result as RunView);
   if (schema !== "Accepted") return schema ? json(status, result) : reply(status);
   await waitFor(call, call.id);
-  return json(status, { accepted: true });
+  return json(status, { accepted: true, ...(result as object) });
 }
 
 type Handlers = { [Name in OperationName]: (call: Checked<Name>) => Promise<Reply> };
@@ -66,7 +61,7 @@ export const HANDLERS: Partial<Handlers> & Omit<Handlers, keyof Performed | "pro
   async events(call) {
     const { operations, id, query } = call;
     if (accepts(call, "text/event-stream")) return eventStream(call, id, query);
-    const page = await operations.events(id, query.after);
+    const page = await operations.events(id, startOf(query).after);
     return json(200, { ...page, events: await fitPage(call, page.events, () => id) });
   },
   async state(call) {
@@ -82,8 +77,8 @@ export const HANDLERS: Partial<Handlers> & Omit<Handlers, keyof Performed | "pro
   },
   openApi: async ({ origin }) => json(200, openApiDocument(origin)),
   resume: async (call) => withRun(call, 200, await call.result(), RESUME_INTERRUPTS),
-  async createLink({ result, origin, mayRead }) {
-    const link = await result().catch((error) => Promise.reject(mayRead ? error : withoutApprovers(error)));
+  async createLink({ result, origin }) {
+    const link = await result();
     // An engine that has been told no address makes relative links.
     return json(201, { ...link, url: new URL(link.url, origin).href });
   },

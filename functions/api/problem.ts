@@ -21,9 +21,9 @@ export function refusalFor(error: unknown, route: string, observer?: Observer): 
     : new MilepostError("internal", "The request failed on the server, whose log names the fault.");
 }
 
-export function problem({ code, message, issues }: MilepostError): Reply {
+export function problem({ code, message, issues, runId }: MilepostError): Reply {
   const status = ERROR_STATUS[code];
-  const body: Problem = { title: STATUS_CODES[status] as string, status, code, detail: message, issues };
+  const body: Problem = { title: STATUS_CODES[status] as string, status, code, detail: message, issues, runId };
   return reply(status, "application/problem+json", JSON.stringify(body), status === 503 ? { "retry-after": "1" } : {});
 }
 

@@ -1,6 +1,7 @@
 /** A run's stream as the text of server-sent events, in a way that a caller who stops reading costs little memory. */
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { startOf } from "../../shared/engine/operations/position.ts";
 import type { ServedStreamOptions } from "../../shared/engine/operations/stream.ts";
 import type { StreamOptions, StreamPosition } from "../../shared/engine/ports/operations.ts";
 import type { ChunkEvent, RunEvent } from "../../shared/run/model/public-types.ts";
@@ -25,7 +26,7 @@ export class Messages {
     this.#call = call;
     this.#runId = runId;
     this.#options = options;
-    this.#position = this.#previous = { after: options.after, afterChunk: options.afterChunk };
+    this.#position = this.#previous = startOf(options);
   }
 
   async next(): Promise<string | undefined> {

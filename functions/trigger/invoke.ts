@@ -1,11 +1,12 @@
 /** Direct invocation by another function. Lambda does not say who called, so the history has only the way. */
 import * as z from "zod";
 import { RESUME_INTERRUPTS } from "../../shared/api/replies.ts";
-import { summaryOf, withoutState } from "../../shared/api/withheld.ts";
 import { MilepostError } from "../../shared/base/errors.ts";
 import type { JsonObject } from "../../shared/base/json.ts";
+import { withoutState } from "../../shared/engine/operations/access/refusals.ts";
+import { summaryOf } from "../../shared/engine/operations/access/views.ts";
 import { type Operations, perform } from "../../shared/engine/operations/index.ts";
-import { OPERATION_NAMES, OPERATIONS, type OperationName } from "../../shared/engine/operations/table.ts";
+import { givesRun, OPERATION_NAMES, OPERATIONS, type OperationName } from "../../shared/engine/operations/table.ts";
 import type { Observer } from "../../shared/engine/ports/observer.ts";
 import type { RunView } from "../../shared/run/model/public-types.ts";
 import { check } from "./deliveries.ts";
@@ -24,7 +25,7 @@ async function act(operations: Operations, action: OperationName, request: JsonO
   const path = keys.map((key) => check(z.string(), request[key], `The request's ${key}`));
   const options = Object.entries(request).filter(([key]) => key !== "action" && !keys.includes(key));
   const result = await perform(operations, action, path, Object.fromEntries(options), { via: "invoke" });
-  const given = (result ?? (await operations.get(path[0] as string))) as Outcome | RunView;
+  const given = (givesRun(action) ? result : await operations.get(path[0] as string)) as Outcome | RunView;
   return "run" in given ? given : { run: given };
 }
 
@@ -44,7 +45,7 @@ export async function invoke(operations: Operations, request: unknown, observer?
     if (!(error instanceof MilepostError)) throw error;
     const refusal = withoutState(error);
     if (!isRefusal(refusal)) throw refusal;
-    const reason = reasonOf(refusal);
+    const reason = { ...reasonOf(refusal), ...(refusal.runId && { runId: refusal.runId }) };
     // An asynchronous caller never sees the answer.
     observer?.log("warn", "Invocation refused", { code: reason.code });
     return { ok: false, error: reason };

@@ -1,6 +1,7 @@
 /** What HTTP adds to the operations: the parts of a query that say how to answer, and the names of the answers' schemas. */
 import * as z from "zod";
 import type { Operation } from "../engine/operations/definition.ts";
+import { STREAM_ID } from "../engine/operations/position.ts";
 import { OPERATION_NAMES, OPERATIONS, type OperationName } from "../engine/operations/table.ts";
 import { MAX_WAIT_SECONDS } from "./replies.ts";
 import type { ReplyName } from "./reply-schemas.ts";
@@ -22,7 +23,11 @@ export const QUERIES = {
   state: { step: count("The state after this step. 0 is the start."), redirect },
   export: { redirect },
   events: {
-    after: count("The `sequence` of the last event seen."),
+    after: z
+      .string()
+      .regex(STREAM_ID, "must be a whole number, 0 or more, or a run's position")
+      .describe("The `sequence` of the last event seen, or a run's `position`.")
+      .optional(),
     afterChunk: count("For a stream: the `number` of the last chunk seen."),
     chunks: flag("For a stream: `false` leaves out what nodes emit."),
   },

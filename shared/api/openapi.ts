@@ -24,7 +24,7 @@ function inline(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
   return rest;
 }
 
-function operationOf({ name, method, path, right, summary, query, input, replies }: Endpoint): object {
+function operationOf({ name, method, path, right, summary, query, input, replies, endUsers }: Endpoint): object {
   const { takes, gives, headers = [] } = ALSO[name] ?? {};
   const body = name === "answerLink" ? ANSWER : input && z.object(input());
   const replyOf = (status: string, reply: ReplyName | null): object => ({
@@ -34,7 +34,10 @@ function operationOf({ name, method, path, right, summary, query, input, replies
   return {
     operationId: name,
     summary,
-    description: right === "public" ? "Needs only the URL." : `Needs the right \`${right}\`.`,
+    description:
+      right === "public"
+        ? "Needs only the URL."
+        : `Needs the right \`${right}\`${endUsers ? ", or an end user's token" : ""}.`,
     security: right === "public" ? [] : undefined,
     parameters: [
       ...path.map((name) => ({ name, in: "path", required: true, ...TEXT })),
@@ -43,7 +46,7 @@ function operationOf({ name, method, path, right, summary, query, input, replies
         in: "query",
         schema,
       })),
-      ...headers.map((name) => ({ name, in: "header", ...TEXT })),
+      ...[...headers, ...(endUsers ? ["X-Milepost-End-User"] : [])].map((name) => ({ name, in: "header", ...TEXT })),
     ],
     requestBody:
       method !== "POST"

@@ -1,7 +1,7 @@
 /** What the API answers, where that differs from what the engine returns. The client imports only these types. */
 import type { ErrorCode, Issue } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
-import type { InterruptView, RunSummary, RunView } from "../run/model/public-types.ts";
+import type { InterruptView, RunView } from "../run/model/public-types.ts";
 
 /** An event or interrupt too large for any reply loses its large members, and `fullUrl` gives all of it. */
 export type Abridged<Item> = Item & { readonly fullUrl?: string };
@@ -15,11 +15,7 @@ export interface RunReply extends Omit<RunView, "state" | "interrupts"> {
   readonly interruptsOmitted?: number;
 }
 
-/** The answer to a write, for a caller who did not start the run and is not known to have the read right. */
-export interface WithheldRun extends RunSummary {
-  readonly withheld: true;
-  readonly interrupts: readonly [];
-}
+export type { WithheldRun } from "../engine/operations/access/views.ts";
 
 /** RFC 9457, with a stable `code`. */
 export interface Problem {
@@ -27,6 +23,8 @@ export interface Problem {
   readonly status: number;
   readonly code: ErrorCode;
   readonly detail: string;
+  /** With `key_in_use`: the run that holds the key. */
+  readonly runId?: string;
   readonly issues?: readonly Issue[];
 }
 

@@ -11,6 +11,7 @@ export function replySchemas() {
   const object = z.looseObject({});
   const cursor = text.describe("Absent on the last page.").optional();
   const fullUrl = text.describe("Where the whole item is, when its large members had to be left out.").optional();
+  const position = text.describe("A stream with this as its `after` gives only what came later.");
   const Cause = z.object({
     name: text.optional(),
     message: text,
@@ -65,6 +66,7 @@ export function replySchemas() {
   const Graph = z.object({ id: text, shape: text.describe("The hash of the graph's shape.") });
   const Run = RunSummary.extend({
     shape: text,
+    position,
     next: z.array(text),
     state: object.optional(),
     stateUrl: text.describe("In place of a `state` too large for one reply.").optional(),
@@ -83,9 +85,21 @@ export function replySchemas() {
       .optional(),
     forkedFrom: z.object({ runId: text, step: z.int() }).optional(),
   });
-  const WithheldRun = RunSummary.extend({ withheld: z.literal(true), interrupts: z.array(Interrupt).max(0) }).describe(
-    "For a caller who did not start the run, and is not known to have the read right.",
-  );
+  const WithheldRun = RunSummary.extend({
+    position,
+    withheld: z.literal(true),
+    interrupts: z.array(Interrupt).max(0),
+  }).describe("For a caller who did not start the run, and is not known to have the read right.");
+  const OwnRun = Run.pick({ id: true, graph: true, status: true, createdAt: true, updatedAt: true })
+    .extend({
+      position,
+      state: object.describe("The fields in the graph's `endUsers.read`.").optional(),
+      stateUrl: Run.shape.stateUrl,
+      interrupts: z.array(Interrupt.omit({ node: true, path: true, approvers: true, quorum: true, votes: true })),
+      interruptsOmitted: z.int().optional(),
+      error: error.pick({ code: true }).optional(),
+    })
+    .describe("What an end user sees of a run of theirs.");
   return {
     Cause,
     Interrupt,
@@ -94,7 +108,9 @@ export function replySchemas() {
     Graph,
     Run,
     WithheldRun,
-    Written: z.union([Run, WithheldRun]),
+    OwnRun,
+    Shown: z.union([Run, OwnRun]),
+    Written: z.union([Run, WithheldRun, OwnRun]),
     RunPage: z.object({ runs: z.array(Listed), cursor }),
     InboxPage: z.object({ items: z.array(Interrupt.extend({ runId: text, graph: text })), cursor }),
     EventPage: z.object({ events: z.array(Event), next: z.int().describe("The next page's `after`.").optional() }),
@@ -114,7 +130,7 @@ export function replySchemas() {
       interrupt: Interrupt.optional(),
     }),
     CallbackView: z.object({ status: z.literal("open") }),
-    Accepted: z.object({ accepted: z.literal(true) }),
+    Accepted: z.object({ accepted: z.literal(true), position: position.optional() }),
     Copy: z.object({ url: text.describe("A short-lived address of an answer too large for one reply.") }),
     Document: object.extend({}),
     Problem: z.object({

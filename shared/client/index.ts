@@ -100,7 +100,9 @@ export function createClient<A extends App = App>(options: ClientOptions): Clien
     fork: async (runId, request) =>
       change(path`/runs/${runId}/fork`, { ...request, runId: request.runId ?? randomId() }) as never,
     async signal(runId, name, { signal, id = randomId(), ...body } = {}) {
-      await transport.json(path`/runs/${runId}/signals/${name}`, { method: "POST", body: { ...body, id }, signal });
+      const call = { method: "POST", body: { ...body, id }, signal } as const;
+      const { position } = await transport.json<{ position: string }>(path`/runs/${runId}/signals/${name}`, call);
+      return { position };
     },
     async delete(runId, { signal } = {}) {
       let repeated = false;

@@ -16,7 +16,7 @@ export async function refusalOf(response: Response, origin: string): Promise<Mil
   const { status } = response;
   const body: Partial<Problem & { message: string }> | null = await response.json().catch(() => null);
   if (body?.code && typeof body.detail === "string" && response.headers.get("content-type")?.includes("problem+json")) {
-    return new MilepostError(body.code, body.detail, { issues: body.issues });
+    return new MilepostError(body.code, body.detail, { issues: body.issues, runId: body.runId });
   }
   const [code, advice]: [ErrorCode, string] =
     GATEWAY[status] ??

@@ -51,6 +51,9 @@ async function bearer(token: NonNullable<ClientOptions["token"]>): Promise<strin
   }
 }
 
+/** Half a surrogate pair cannot be encoded. */
+const isName = (name: unknown): boolean => typeof name === "string" && /^\P{Surrogate}+$/u.test(name);
+
 export class Transport {
   readonly #options: ClientOptions;
   readonly #base: string;
@@ -58,6 +61,9 @@ export class Transport {
   constructor(options: ClientOptions) {
     this.#options = options;
     this.#base = baseOf(options.url);
+    // A backend that lost its user's name must not get every run.
+    if ("endUser" in options && !isName(options.endUser))
+      throw new MilepostError("invalid_request", "endUser must be a name. To act for nobody, leave the option out.");
   }
 
   retries(patient?: boolean): number {
@@ -118,10 +124,11 @@ export class Transport {
   }
 
   async #send(url: URL, call: Call, body: string | undefined, signal: AbortSignal): Promise<Response> {
-    const { fetch: ownFetch = fetch, token, headers: given } = this.#options;
+    const { fetch: ownFetch = fetch, token, endUser, headers: given } = this.#options;
     if (url.origin !== new URL(this.#base).origin) return fetch(url.href, { signal, credentials: "omit" });
     const headers = new Headers(given);
     if (token) headers.set("authorization", await bearer(token));
+    if (endUser !== undefined) headers.set("x-milepost-end-user", encodeURIComponent(endUser));
     if (body !== undefined) headers.set("content-type", "application/json");
     for (const entry of Object.entries({ accept: "application/json", ...call.headers })) headers.set(...entry);
     // A redirect would carry the headers to wherever it points.

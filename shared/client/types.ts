@@ -15,6 +15,8 @@ export interface ClientOptions {
   readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** A bearer token, or a function that is asked for one before each request. */
   readonly token?: string | (() => string | Promise<string>);
+  /** Narrows a backend to this end user. Each call then does and sees only what they may. */
+  readonly endUser?: string;
   /** Sent with each request to `url`'s origin. */
   readonly headers?: Readonly<Record<string, string>>;
   /** How often a request that is safe to repeat is repeated. @default 3 */
@@ -38,7 +40,7 @@ export type ClientRun<G extends Graph = Graph, Id = IdOf<G>> = TypedRun<G, Id> &
   Pick<RunReply, "interruptsOmitted"> & {
     /**
      * Set when a caller without the read right changes a run that they did not start. There is then only `id`, `graph`,
-     * `status`, `createdAt` and `updatedAt`, and `interrupts` is empty.
+     * `status`, `position`, `createdAt` and `updatedAt`, and `interrupts` is empty.
      */
     readonly withheld?: true;
   };
@@ -64,7 +66,7 @@ export interface Client<G extends Graph = Graph> extends Methods<G> {
   /** The run once it is no longer running, as `resume`, `cancel`, `redrive` and `fork` return it too. */
   wait<Id extends IdOf<G> = IdOf<G>>(runId: string, options?: Abortable): Promise<ClientRun<G, Id>>;
   /** Returns once the signal is stored. It returns no run, since a sender need not have the right to read one. */
-  signal(runId: string, name: string, options?: SignalOptions & Abortable): Promise<void>;
+  signal(runId: string, name: string, options?: SignalOptions & Abortable): Promise<{ position: string }>;
   state<Id extends IdOf<G> = IdOf<G>>(runId: string, options?: Abortable): Promise<ClientRun<G, Id>["state"]>;
   stateAt(runId: string, step: number, options?: Abortable): Promise<StateAtStep>;
 

@@ -31,6 +31,7 @@ test("describes every route and its parameters", () => {
     { name: "id", in: "path", required: true },
     { name: "wait", in: "query", schema: { type: "number", minimum: 0, maximum: 25 } },
     { name: "interrupts", in: "query", schema: { type: "integer", minimum: 0 } },
+    { name: "X-Milepost-End-User", in: "header" },
   ]);
   for (const [, name] of JSON.stringify(document).matchAll(/"\$ref":"([^"]*)"/g))
     expect(document.components.schemas).toHaveProperty([name.replace("#/components/schemas/", "")]);

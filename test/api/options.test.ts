@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from "vitest";
 import { createApi } from "../../functions/api/index.ts";
 import { invoke } from "../../functions/trigger/invoke.ts";
-import { withoutApprovers } from "../../shared/api/withheld.ts";
+import { operationsFor } from "../../shared/engine/operations/access/index.ts";
 import { OPERATIONS } from "../../shared/engine/operations/table.ts";
 import { createEngine } from "../../shared/engine/runtime/engine.ts";
 import { createRuntime, defineGraph, memoryStore } from "../../shared/index.ts";
@@ -51,6 +51,7 @@ test.each([{ interruptId: 1 }, { interruptId: "i", aprover: "pat" }])(
   async (options) => {
     const error = await operations.createLink("r", options, { via: "api" }).catch((refusal) => refusal);
     expect(error.code).toBe("invalid_request");
-    expect(withoutApprovers(error)).toBe(error);
+    const writer = operationsFor(operations, { via: "api" }, false);
+    await expect(writer.createLink("r", options, { via: "api" })).rejects.toThrow(error.message);
   },
 );

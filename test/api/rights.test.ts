@@ -10,7 +10,7 @@ import { spec } from "./app.ts";
 import { GUARDS, type Guard, type Host, iam, rightsIn, startHost } from "./hosts.ts";
 import { KINDS, MARKER, markedHost } from "./marked.ts";
 
-const SUMMARY = ["createdAt", "graph", "id", "interrupts", "status", "updatedAt", "withheld"];
+const SUMMARY = ["createdAt", "graph", "id", "interrupts", "position", "status", "updatedAt", "withheld"];
 const WRITERS = RIGHTS.filter((right) => right !== "read");
 
 /** The events that a caller with each right can be the author of. */

@@ -1,7 +1,7 @@
 /** The public route. It sets one answer, and shows nothing of the run but the question. */
 import { ANSWER } from "../../../shared/api/endpoints.ts";
-import { withoutState } from "../../../shared/api/withheld.ts";
 import { ERROR_STATUS, MilepostError } from "../../../shared/base/errors.ts";
+import { withoutState } from "../../../shared/engine/operations/access/refusals.ts";
 import { badRequest, checked } from "../../../shared/engine/operations/input.ts";
 import { accepts, type Call, json, type Reply } from "../call.ts";
 import { parseJson } from "../input.ts";

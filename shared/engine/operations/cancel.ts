@@ -22,5 +22,5 @@ export async function cancel(
 export async function erase(context: Context, runId: string, by: Actor): Promise<void> {
   await deleteRun(context, runId);
   // The history is gone, so the log is the record of who did it.
-  context.observer?.log("info", "Run deleted", { runId, by: by.id, via: by.via });
+  context.observer?.log("info", "Run deleted", { runId, by: by.id, endUser: by.endUser, via: by.via });
 }

@@ -2,6 +2,8 @@
 import type * as z from "zod";
 import type { Actor } from "../../run/model/public-types.ts";
 import type { Context } from "../journal/context.ts";
+import type { EndUser } from "./access/end-user.ts";
+import type { Wordings } from "./access/refusals.ts";
 
 /** What can get round an approver is admin. */
 export const RIGHTS = ["read", "start", "resume", "signal", "cancel", "admin"] as const;
@@ -26,7 +28,28 @@ type InputFor<Args> =
     ? { readonly input: () => { readonly [Key in keyof Options]-?: z.ZodType<Options[Key]> } }
     : { readonly input?: never };
 
-export interface Operation<Fn = unknown, Reply = string | null> {
+export type Bound<Fn> = Fn extends (...args: never) => infer Result ? (...args: ArgsOf<Fn>) => Result : never;
+
+/** Stands between an end user and an operation. It finds their run, refuses what they may not ask, and cuts the result down. */
+export type ForEndUsers<Fn> = (user: EndUser, perform: Bound<Fn>, ...args: ArgsOf<Fn>) => unknown;
+
+/** What a row says about the callers who may not read everything. `access/index.ts` applies it. */
+export interface Access<Rule = unknown> {
+  /** Without it, end users are refused. With no function, `true` opens a route whose handler uses other operations. */
+  readonly endUsers?: Rule;
+  /** Refusals that here may quote the run, each with what a caller who lacks the read right is told instead. */
+  readonly telling?: Wordings;
+}
+
+type AccessTo<Fn> = NoInfer<Access<Fn extends null ? true : ForEndUsers<Fn>>>;
+
+/** An operation that hosts need, and that has no route of its own. */
+export const helper = <Fn>(perform: Fn, access?: AccessTo<Fn>): Access & { readonly perform: Fn } => ({
+  perform,
+  ...access,
+});
+
+export interface Operation<Fn = unknown, Reply = string | null> extends Access {
   /** API Gateway's route key. */
   readonly route: string;
   /** A public route's token is its credential. `functions/api/serve.ts` says who answers it. */
@@ -48,6 +71,6 @@ export const operation = <Route extends string, Fn extends Perform<Route> | null
   route: Route,
   right: Operation["right"],
   perform: Fn,
-  rest: Pick<Operation<Fn, Reply>, "summary" | "replies" | "invocable"> & NoInfer<InputFor<ArgsOf<Fn>>>,
+  rest: Pick<Operation<Fn, Reply>, "summary" | "replies" | "invocable"> & NoInfer<InputFor<ArgsOf<Fn>>> & AccessTo<Fn>,
 ): InputFor<ArgsOf<Fn>> & Operation<Fn, Reply> =>
   ({ route, right, perform, path: route.match(/(?<=\{)\w+/g) ?? [], ...rest }) as never;

@@ -5,6 +5,7 @@ import type { Actor, RunView } from "../../run/model/public-types.ts";
 import { graphsFor } from "../journal/adoption.ts";
 import type { Context } from "../journal/context.ts";
 import type { ResumeOptions } from "../ports/operations.ts";
+import { checkOwnInterrupt } from "./access/own-waits.ts";
 import { changeRun } from "./change.ts";
 
 export async function resume(
@@ -17,6 +18,7 @@ export async function resume(
   let isLate = false;
   async function add(entry: PendingEntry): Promise<void> {
     isLate = false;
+    if (by.endUser !== undefined) await checkOwnInterrupt(context, entry.run, interruptId);
     if (isRepeat(entry, answer)) return;
     const graphs = await graphsFor(context, entry);
     isLate = closureOf(entry.run, interruptId, entry.at) !== undefined;

@@ -2,12 +2,15 @@ import { MilepostError, quote } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { take } from "../../graph/model/values.ts";
 import { signal as addSignal } from "../../run/commands/signal.ts";
+import type { PendingEntry } from "../../run/fold/pending-entry.ts";
 import { signalIdOf } from "../../run/model/kept-signals.ts";
 import type { Actor } from "../../run/model/public-types.ts";
 import { isRedrivable } from "../../run/model/status.ts";
+import { positionOf } from "../../run/read/run-view.ts";
 import { graphsFor } from "../journal/adoption.ts";
 import type { Context } from "../journal/context.ts";
 import type { SignalOptions } from "../ports/operations.ts";
+import { checkOwnSignal } from "./access/own-waits.ts";
 import { writeTo } from "./change.ts";
 import { badRequest, isText } from "./input.ts";
 
@@ -17,16 +20,19 @@ export async function signal(
   name: string,
   options: SignalOptions,
   by: Actor,
-): Promise<void> {
+): Promise<{ position: string }> {
   if (!isText(name)) throw badRequest(`A signal's name must be a string of 1 to ${LIMITS.nameLength} characters.`);
   const { id, path } = options;
   const value = take(options.value ?? null, "value");
-  return writeTo(context, runId, async (entry) => {
+  async function add(entry: PendingEntry): Promise<void> {
     const { run } = entry;
     // The first delivery may be what finished the run.
     if (id !== undefined && run.ledgers.signalIds.has(signalIdOf(name, id, path))) return;
     if (run.ended && !isRedrivable(run))
       throw new MilepostError("run_finished", `Run ${quote(runId)} is ${run.ended.status}, and takes no more signals.`);
-    addSignal(entry, (await graphsFor(context, entry)).graph, { signal: name, value, id, path, by });
-  });
+    const graphs = await graphsFor(context, entry);
+    if (by.endUser !== undefined) checkOwnSignal(graphs, name);
+    addSignal(entry, graphs.graph, { signal: name, value, id, path, by });
+  }
+  return writeTo(context, runId, add, (run) => ({ position: positionOf(run) }));
 }

@@ -10,6 +10,7 @@ import { pollDelay, Wakeup } from "../ports/clock.ts";
 import type { StreamOptions } from "../ports/operations.ts";
 import { ChunkReader } from "./chunk-reader.ts";
 import { checkCount, EventReader, seekEvent } from "./events.ts";
+import { startOf } from "./position.ts";
 
 /** A server needs two things that the items do not tell. */
 export interface ServedStreamOptions extends StreamOptions {
@@ -35,7 +36,8 @@ export async function* streamRun(
   options: ServedStreamOptions = {},
 ): AsyncGenerator<RunEvent | ChunkEvent> {
   const { clock } = context;
-  const { after = 0, afterChunk = after === 0 ? 0 : undefined, signal } = options;
+  const { signal } = options;
+  const { after = 0, afterChunk = after === 0 ? 0 : undefined } = startOf(options);
   const events = new EventReader(context, runId, await seekEvent(context, runId, after), after);
   const journal = new LogReader(context.reads, journalOf(runId), events.next.seq);
   const chunks = options.chunks === false ? undefined : new ChunkReader(context, runId);

@@ -1,24 +1,34 @@
-/** Every operation. Its key here is its name in the runtime, the client, direct invocation and OpenAPI. */
+/**
+ * Every operation. Its key here is its name in the runtime, the client, direct invocation and OpenAPI. A row is closed to
+ * end users unless it has `endUsers`.
+ */
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
 import { specJsonSchema } from "../../graph/compile/spec-schema.ts";
+import type { Caller } from "../../run/model/public-types.ts";
+import type { Context } from "../journal/context.ts";
+import { folderOf, putBlob } from "../journal/slots.ts";
+import { EndUser } from "./access/end-user.ts";
+import * as ownReads from "./access/own-reads.ts";
+import * as ownWrites from "./access/own-writes.ts";
 import { sendCallback, viewCallback } from "./callbacks.ts";
 import { cancel, erase } from "./cancel.ts";
-import { operation } from "./definition.ts";
+import { helper, operation } from "./definition.ts";
 import { exportRun } from "./deploy-check.ts";
 import { eventPage } from "./events.ts";
-import { fork } from "./fork.ts";
+import { fork, stateAt } from "./fork.ts";
 import { listGraphs, shapeByHash, shapeOfGraph, submitGraph } from "./graphs.ts";
 import { inbox } from "./inbox.ts";
 import { limitsType, objectType, pageTypes, patchType, pathType, runIdType, textType } from "./input.ts";
-import { answerLink, createLink, viewLink } from "./links.ts";
+import { answerForm, answerLink, createLink, viewLink } from "./links.ts";
 import { list } from "./list.ts";
 import { listTypes } from "./list-options.ts";
 import { redrive } from "./redrive.ts";
 import { resume } from "./resume.ts";
 import { signal } from "./signal.ts";
-import { start } from "./start.ts";
-import { getRun } from "./wait.ts";
+import { start, starterOf } from "./start.ts";
+import { streamRun } from "./stream.ts";
+import { getRun, wait } from "./wait.ts";
 
 const interruptId = (): z.ZodString => textType().describe("From the run's `interrupts`.");
 
@@ -27,6 +37,7 @@ export const OPERATIONS = {
     summary: "Start a run. The same runId and input again give 200.",
     replies: { 200: "Written", 201: "Written" },
     invocable: true,
+    endUsers: ownWrites.start,
     input: () => ({
       input: objectType("A patch over the state's defaults."),
       runId: runIdType(),
@@ -37,16 +48,23 @@ export const OPERATIONS = {
   list: operation("GET /runs", "read", list, {
     summary: "List runs, newest first.",
     replies: { 200: "RunPage" },
+    endUsers: ownReads.list,
     input: listTypes,
   }),
-  get: operation("GET /runs/{id}", "read", getRun, { summary: "Read a run.", replies: { 200: "Run" } }),
+  get: operation("GET /runs/{id}", "read", getRun, {
+    summary: "Read a run.",
+    replies: { 200: "Shown" },
+    endUsers: ownReads.run,
+  }),
   events: operation("GET /runs/{id}/events", "read", eventPage, {
     summary: "Read a page of history, or stream it. A stream gives 204 once a finished run has nothing more.",
     replies: { 200: "EventPage", 204: null },
+    endUsers: ownReads.events,
   }),
   state: operation("GET /runs/{id}/state", "read", null, {
     summary: "Read the bare state, or with step, the state at that step.",
     replies: { 200: "State", 300: "Copy", 303: "Copy" },
+    endUsers: true,
   }),
   /** A run as data, which `milepost check` tries against a new app. */
   export: operation("GET /runs/{id}/export", "read", exportRun, {
@@ -84,6 +102,7 @@ export const OPERATIONS = {
       "Answer an interrupt, or vote on one that has a quorum. The same answer again gives 200, and any other 409.",
     replies: { 200: "Written" },
     invocable: true,
+    endUsers: ownWrites.resume,
     input: () => ({
       interruptId: interruptId(),
       value: z.unknown().describe("The answer.").optional(),
@@ -94,6 +113,7 @@ export const OPERATIONS = {
     summary: "Send a signal. One that comes early is kept, unless its node has keep: false.",
     replies: { 202: "Accepted" },
     invocable: true,
+    endUsers: ownWrites.signal,
     input: () => ({
       value: z.unknown().describe("The message.").optional(),
       id: textType().describe("A signal with an id that the run has seen counts once.").optional(),
@@ -104,11 +124,17 @@ export const OPERATIONS = {
     summary: "Cancel a run. A finished run is returned as it is.",
     replies: { 200: "Written" },
     invocable: true,
+    endUsers: ownWrites.cancel,
     input: () => ({ force: z.boolean().describe("Skips or stops the undo path.").optional() }),
   }),
   createLink: operation("POST /runs/{id}/links", "admin", createLink, {
     summary: "Make a link that answers one interrupt.",
     replies: { 201: "Link" },
+    // It lists the approvers, who may come from the state.
+    telling: {
+      invalid_request:
+        "Give the interruptId of an open interrupt and, if that names approvers, one of them as approver.",
+    },
     input: () => ({
       interruptId: interruptId(),
       approver: textType(LIMITS.approverLength).describe("Who the link speaks for.").optional(),
@@ -132,6 +158,7 @@ export const OPERATIONS = {
   delete: operation("DELETE /runs/{id}", "admin", erase, {
     summary: "Erase a finished run.",
     replies: { 204: null },
+    endUsers: ownWrites.erase,
   }),
   /** Stores a spec that uses only what the app lists under `submitted`. */
   submitGraph: operation("POST /graphs", "admin", submitGraph, {
@@ -167,6 +194,20 @@ export const OPERATIONS = {
       "Send the signal of a ctx.signalUrl. The JSON or form body is its value. Once its wait is over, a new body gives 410.",
     replies: { 202: "Accepted" },
   }),
+};
+
+/** An address for JSON too large to return, erased with the run. None if the store has no addresses. */
+const offload = async ({ store }: Context, runId: string, json: string): Promise<string | undefined> =>
+  store.blobs.url?.(await putBlob(store.blobs, folderOf(runId), json));
+
+export const HELPERS = {
+  wait: helper(wait, { endUsers: ownReads.run }),
+  stream: helper(streamRun, { endUsers: ownReads.stream }),
+  stateAt: helper(stateAt, { endUsers: ownReads.stateAt }),
+  offload: helper(offload, { endUsers: ownReads.offload }),
+  starterOf: helper(starterOf),
+  answerForm: helper(answerForm),
+  endUser: helper((context: Context, by: Caller, mayRead: boolean = true) => new EndUser(context, by, mayRead)),
 };
 
 export type OperationName = keyof typeof OPERATIONS;

@@ -1,18 +1,20 @@
 import { isPassing } from "../../base/errors.ts";
 import type { RunView } from "../../run/model/public-types.ts";
 import { exists, statusOf } from "../../run/model/status.ts";
-import { describe } from "../../run/read/run-view.ts";
 import { begun, type Context, readRun } from "../journal/context.ts";
 import { knownId } from "../journal/run-ids.ts";
 import { pollDelay, Wakeup } from "../ports/clock.ts";
+import { viewLater } from "./position.ts";
 
 /** How long the store may be out of reach before a caller who waits is told. The run goes on either way. */
 const PATIENCE_MS = 75_000;
 
-export const getRun = (context: Context, runId: string): Promise<RunView> => readRun(context, runId, describe);
+export const getRun = async (context: Context, runId: string): Promise<RunView> =>
+  (await readRun(context, runId, (run) => viewLater(context, run)))();
 
 /** The run once it is no longer running, or as it stands when `signal` aborts. */
-export async function wait({ cache, clock }: Context, runId: string, signal?: AbortSignal): Promise<RunView> {
+export async function wait(context: Context, runId: string, signal?: AbortSignal): Promise<RunView> {
+  const { cache, clock } = context;
   return cache.use(knownId(runId), async (cached) => {
     const wakeup = new Wakeup(clock);
     const hasStopped = (): boolean => !exists(cached.run) || statusOf(cached.run) !== "running";
@@ -20,11 +22,11 @@ export async function wait({ cache, clock }: Context, runId: string, signal?: Ab
     const began = clock.now();
     let [delay, readAt] = [hasStopped() ? 0 : pollDelay(0), began];
 
-    async function look(): Promise<RunView | undefined> {
+    async function look(): Promise<(() => Promise<RunView>) | undefined> {
       // A dispatcher in this process keeps the cached run fresh.
       if (clock.now() - cached.heardAt >= delay) await cached.refresh();
       readAt = clock.now();
-      return hasStopped() || signal?.aborted ? describe(begun(cached.run)) : undefined;
+      return hasStopped() || signal?.aborted ? viewLater(context, begun(cached.run)) : undefined;
     }
 
     cached.listeners.add(changed);
@@ -34,7 +36,7 @@ export async function wait({ cache, clock }: Context, runId: string, signal?: Ab
         const view = await cached.exclusive(look).catch((error) => {
           if (!isPassing(error) || signal?.aborted || clock.now() - readAt > PATIENCE_MS) throw error;
         });
-        if (view) return view;
+        if (view) return await view();
         delay = pollDelay(clock.now() - began);
       }
     } finally {

@@ -81,7 +81,9 @@ export interface StreamPosition {
   readonly afterChunk?: number;
 }
 
-export interface StreamOptions extends StreamPosition {
+export interface StreamOptions extends Omit<StreamPosition, "after"> {
+  /** A run's `position`, or the last event's `sequence`. The stream gives what came later. */
+  readonly after?: number | string;
   /** @default true */
   readonly chunks?: boolean;
   /** Ends the stream, after what is already stored has been read once. */

@@ -1,12 +1,18 @@
 import { setMaxListeners } from "node:events";
+import * as z from "zod";
 import { isPassing, MilepostError, messageOf, quote } from "../../base/errors.ts";
+import { defined, isObject } from "../../base/json.ts";
+import { LIMITS } from "../../base/limits.ts";
 import type { Graph } from "../../graph/model/graph.ts";
 import type { IdOf, InputOf, StateOf } from "../../graph/model/infer.ts";
 import type { Actor, ChunkEvent, RunEvent, RunView } from "../../run/model/public-types.ts";
 import { type App, defineApp } from "../app/define-app.ts";
 import { newId } from "../journal/run-ids.ts";
+import { operationsFor } from "../operations/access/index.ts";
+import { deferred } from "../operations/deferred.ts";
 import type { CallArgs } from "../operations/definition.ts";
 import { type Operations, type Performed, perform } from "../operations/index.ts";
+import { checked, textType } from "../operations/input.ts";
 import { givesRun, OPERATION_NAMES, OPERATIONS, type OperationName } from "../operations/table.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { Observer } from "../ports/observer.ts";
@@ -34,9 +40,12 @@ export type TypedStart<G extends Graph, Id> = Omit<StartOptions, "input"> & {
 };
 export type TypedRun<G extends Graph, Id = IdOf<G>> = RunView<StateOf<GraphFor<G, Id>>>;
 
-/** Who acts, for the history. An approval that names its approvers checks it. */
 interface By {
-  readonly by?: string;
+  /**
+   * Who acts, for the history. An approval that names its approvers checks it. With `endUser`, the call may do only what
+   * that end user may, and a run that it starts is theirs.
+   */
+  readonly by?: string | { readonly endUser: string; readonly id?: string };
 }
 
 /** The runtime has every operation but these, and those that only HTTP answers. */
@@ -78,18 +87,28 @@ export type Untyped<Calls> = {
     : Calls[Name];
 };
 
-/** Unlike a generator that delegates, it keeps no item alive while its reader is idle. */
-function deferred<Item>(open: () => Promise<AsyncIterable<Item>>): AsyncIterableIterator<Item> {
-  let opened: Promise<AsyncIterator<Item>> | undefined;
-  const iterator: AsyncIterableIterator<Item> = {
-    async next() {
-      opened ??= open().then((items) => items[Symbol.asyncIterator]());
-      return (await opened).next();
-    },
-    return: async (value) => (await (await opened)?.return?.(value)) ?? { done: true, value },
-    [Symbol.asyncIterator]: () => iterator,
-  };
-  return iterator;
+/** The name stays as given, since an end user's is compared exactly. */
+function actorOf(by: By["by"]): Actor {
+  if (!isObject(by)) return by === undefined ? { via: "library" } : { id: String(by), via: "library" };
+  const { id, endUser } = checked(z.object({ id: textType().optional(), endUser: nameType() }), by, "by option");
+  return defined({ id, endUser, via: "library" as const });
+}
+
+const nameType = (): z.ZodString => z.string().min(1).max(LIMITS.approverLength);
+
+/** An end user's rules apply, but whoever holds the store sees all of the run, under the id that is unique in it. */
+async function forEndUser(
+  all: Operations,
+  name: OperationName,
+  path: unknown[],
+  given: unknown,
+  by: Actor,
+): Promise<unknown> {
+  const result = await perform(operationsFor(all, by, true), name, path, given, by);
+  if (!givesRun(name)) return result;
+  const outcome = result as RunView | { run: RunView };
+  const { id } = await all.endUser(by).run(("run" in outcome ? outcome.run : outcome).id);
+  return "run" in outcome ? { run: await all.get(id) } : all.get(id);
 }
 
 export function createRuntime<const Graphs extends readonly Graph[]>(
@@ -132,11 +151,11 @@ export function createRuntime<const Graphs extends readonly Graph[]>(
     const { by, runId } = ((input && given) ?? {}) as By & StartOptions;
     // HTTP calls a run id of another type `invalid_request`, and the library `invalid_run_id`.
     if (runId !== undefined && typeof runId !== "string") newId(runId);
-    const actor: Actor = by === undefined ? { via: "library" } : { id: String(by), via: "library" };
+    const actor = actorOf(by);
     const started = path[0] === "id" && starting.get(args[0] as string);
     if (started) await started;
     const ids = path.map((_, index) => args[index]);
-    return perform(open(), name, ids, given, actor);
+    return (actor.endUser === undefined ? perform : forEndUser)(open(), name, ids, given, actor);
   }
 
   async function start(graph: string, request?: StartOptions): Promise<RunView> {
@@ -171,7 +190,11 @@ export function createRuntime<const Graphs extends readonly Graph[]>(
     start,
     run: (graph, request) => start(graph, request).then(stopped),
     wait,
-    signal: (runId, name, request) => call("signal", runId, name, request).then(() => wait(runId)),
+    async signal(runId, name, request) {
+      await call("signal", runId, name, request);
+      const by = actorOf(request?.by);
+      return wait(by.endUser === undefined ? runId : (await open().endUser(by).run(runId)).id);
+    },
     async history(runId) {
       const operations = await on(runId);
       const pages = [await operations.events(runId)];

@@ -18,6 +18,9 @@ function awaitedBy({ id, node, wait }: Cursor): AwaitedView {
   return defined({ node, path: pathOf(id), child, pool });
 }
 
+/** A stream id. For `chunk`, 0 means whichever was the last before that event. */
+export const positionOf = ({ events }: Pick<BegunRun, "events">, chunk = 0): string => `${events}:${chunk}`;
+
 export function describe(run: BegunRun): RunView {
   const { next, interrupts } = viewIndexOf(run);
   const timer = run.ended ? Infinity : earliest(run.timers);
@@ -42,6 +45,7 @@ export function describe(run: BegunRun): RunView {
     parent: run.origin.parent?.runId,
     forkedFrom: run.origin.forkedFrom,
     shape: run.shape,
+    position: positionOf(run),
     createdAt: isoTime(run.origin.createdAt),
     updatedAt: isoTime(run.updatedAt),
   });

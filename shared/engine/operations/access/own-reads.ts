@@ -1,0 +1,77 @@
+/** The reads that are open to end users. */
+import type { RunView } from "../../../run/model/public-types.ts";
+import type { Context } from "../../journal/context.ts";
+import { deferred } from "../deferred.ts";
+import type { ForEndUsers } from "../definition.ts";
+import { eventPage } from "../events.ts";
+import type * as travelling from "../fork.ts";
+import * as listing from "../list.ts";
+import type { streamRun } from "../stream.ts";
+import type { EndUser } from "./end-user.ts";
+import { listableFields } from "./readable-state.ts";
+import { forEndUser, passOn } from "./refusals.ts";
+import { ownItem, ownSummary } from "./views.ts";
+
+/** For an operation that gives the run. */
+export async function run<Rest extends unknown[]>(
+  user: EndUser,
+  perform: (runId: string, ...rest: Rest) => Promise<RunView>,
+  runId: string,
+  ...rest: Rest
+): Promise<object> {
+  const own = await user.run(runId);
+  return user.view(own, await perform(own.id, ...rest));
+}
+
+export const list: ForEndUsers<typeof listing.list> = async (user, _perform, options) => {
+  if ((options.owner ?? user.name) !== user.name) return { runs: [] };
+  const visible = (graph: string): Promise<string[] | undefined> =>
+    user.graph(graph).then((open) => open && listableFields(open.graph));
+  const page = await listing
+    .listVisible(user.context, { ...options, owner: user.name }, visible)
+    .catch(passOn("invalid_request"));
+  return { ...page, runs: page.runs.map((each) => ownSummary(user.name, each, each.fields)) };
+};
+
+export const events: ForEndUsers<typeof eventPage> = async (user, perform, runId, after) => {
+  const { events, next } = await perform((await user.run(runId)).id, after);
+  return { events: events.map(ownItem), next };
+};
+
+export const stream: ForEndUsers<typeof streamRun> = (user, perform, runId, options) =>
+  deferred(
+    async () => perform((await user.run(runId)).id, options),
+    ownItem,
+    (error) => forEndUser(error, user.name),
+  );
+
+/** The shape that a run was on when a step ended or, if it has no result, when it began. */
+async function shapeAt(context: Context, runId: string, step: number): Promise<string> {
+  let [first, present] = ["", ""];
+  let began: string | undefined;
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const page = await eventPage(context, runId, after);
+    for (const event of page.events) {
+      if (event.type === "run_started") first = present = event.shape;
+      if (event.type === "graph_adopted") present = event.to;
+      if (event.type === "node_started" && event.step === step) began ??= present;
+      if (event.type === "node_completed" && event.step === step) return present;
+    }
+    after = page.next;
+  }
+  return began ?? first;
+}
+
+export const stateAt: ForEndUsers<typeof travelling.stateAt> = async (user, perform, runId, step) => {
+  const own = await user.run(runId);
+  const { state } = await perform(own.id, step);
+  return { step, state: await user.state(own, state, await shapeAt(user.context, own.id, step)) };
+};
+
+/** What it stores is a reply, which has been cut down already. */
+export const offload = async (
+  user: EndUser,
+  perform: (runId: string, json: string) => Promise<string | undefined>,
+  runId: string,
+  json: string,
+): Promise<string | undefined> => perform((await user.run(runId)).id, json);
