@@ -12,6 +12,7 @@ import { pause } from "../ports/clock.ts";
 import type { CachedRun } from "./cached-run.ts";
 import { begun, type Context } from "./context.ts";
 import { trySettle } from "./heads.ts";
+import { removeClaims } from "./keys.ts";
 import { emptyMailbox } from "./letters.ts";
 import { linkKey } from "./link-tokens.ts";
 import { handOver } from "./parcels.ts";
@@ -27,11 +28,9 @@ const FENCE_MS = 2 * 60_000;
 const SHORT_FENCE_MS = 2000;
 const AT_ONCE = { concurrency: 16 };
 
-async function removeAround(
-  { store: { logs, records, attempts, boxes, blobs } }: Context,
-  run: Run,
-  journal: () => Promise<unknown>,
-): Promise<void> {
+async function removeAround(context: Context, run: Run, journal: () => Promise<unknown>): Promise<void> {
+  const { logs, records, attempts, boxes, blobs } = context.store;
+  await removeClaims(context, run);
   await pMap(run.ledgers.links.keys(), (hash) => records.delete(linkKey(hash)), AT_ONCE);
   await journal();
   // First, since a node function stores a large result only while it has its item.

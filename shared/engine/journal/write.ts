@@ -11,6 +11,7 @@ import { isForeign } from "./adoption.ts";
 import type { CachedRun } from "./cached-run.ts";
 import type { Context } from "./context.ts";
 import { listingOf, mark, trySettle } from "./heads.ts";
+import { claimFor } from "./keys.ts";
 import { send, sendingOf } from "./outbox/flush.ts";
 import { lookups } from "./outbox/lookups.ts";
 
@@ -30,6 +31,8 @@ export async function append(context: Context, cached: CachedRun, change: Comman
     // Only a dispatcher that has yet to claim the run will bring its listing up to date.
     const lagging = context.listLagMs && !cached.run.owner ? listingOf(cached.run, began) : undefined;
     async function before(entry: PendingEntry): Promise<void> {
+      // First, so that a start which is refused leaves no head.
+      if (entry.run.findBy) await claimFor(context, entry);
       await mark(context, entry.run, entry.at, lagging);
       await marked?.(entry);
     }
@@ -40,6 +43,12 @@ export async function append(context: Context, cached: CachedRun, change: Comman
   }
   throw new MilepostError("unavailable", "Too many writers are changing this run. Nothing was stored; try again.");
 }
+
+/** Shuts out a writer that meant to fill slot `seq` and has not. If it was only slow, it has to decide again. */
+export const fillSlot = (context: Context, cached: CachedRun, seq: number): Promise<boolean> =>
+  append(context, cached, (entry) => {
+    if (entry.run.seq + 1 === seq && entry.run.erasingUntil === undefined) entry.add({ t: "noop" });
+  });
 
 /** It never fails, since the sweeper makes up for a wake that is lost. */
 export const tryWake = (

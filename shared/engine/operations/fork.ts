@@ -48,6 +48,7 @@ export async function fork(context: Context, runId: string, options: ForkOptions
   const adoption = tryAdoption(deployed, {
     tree,
     keptSignals: [],
+    keyField: source.findBy?.key,
     migrations: await context.catalog.pastMigrations(source),
   });
   if ("code" in adoption) throw new MilepostError("incompatible_graph", adoption.message);

@@ -9,6 +9,7 @@ import type { PendingEntry } from "../fold/pending-entry.ts";
 import { lineage, sharedKeys } from "../model/cursors.ts";
 import { graphAt } from "../model/graph-position.ts";
 import type { Cursor } from "../model/run.ts";
+import { checkKeyKept } from "./key.ts";
 
 /** Whoever may start a run need not be someone who may choose its approvers or lift its budget. */
 export function inputDelta(graph: Graph, input: unknown): Delta {
@@ -70,6 +71,7 @@ function holdersOf(root: Graph, cursor: Cursor, key: string): Cursor[] {
 function write(entry: PendingEntry, root: Graph, scope: Cursor, [key, value]: [string, unknown], deep?: true): Change {
   const graph = graphAt(root, scope);
   const change = toChange(fieldOf(graph, key), value, "patch");
+  checkKeyKept(entry.run, scope, [change]);
   entry.add({ t: "patch", c: scope.id, delta: [change], deep });
   if (deep) enterGroups(entry, root, scope, key);
   checkApplied(entry, graph, scope, [change]);

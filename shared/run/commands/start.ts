@@ -13,6 +13,7 @@ import { findByOf } from "../model/finding.ts";
 import { laneOf } from "../model/graph-position.ts";
 import type { Actor } from "../model/public-types.ts";
 import type { Origin } from "../model/run.ts";
+import { checkKeyValue } from "./key.ts";
 import { inputDelta } from "./patch.ts";
 
 export function checkLimits(graph: Graph, limits: Json): Bounds {
@@ -50,5 +51,6 @@ export function begin(
     const names = missing.map(({ key }) => quote(key)).join(", ");
     throw new MilepostError("missing_state_field", `The input needs a value for ${names}: there is no default.`);
   }
+  checkKeyValue(entry.run);
   checkApplied(entry, graph, root, input);
 }

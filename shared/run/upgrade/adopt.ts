@@ -12,6 +12,7 @@ import { fullQueues, type SignalMove } from "../model/kept-signals.ts";
 import type { Run } from "../model/run.ts";
 import type { CursorSnapshot } from "../model/snapshot-types.ts";
 import { readdress } from "./deployed-approvers.ts";
+import { fitKey } from "./fit-key.ts";
 import { fitSignals, migrateKept } from "./fit-signals.ts";
 import { type Adoption, adoptTree } from "./fit-tree.ts";
 import { migrationsTo, type PastMigrations } from "./rollback.ts";
@@ -26,22 +27,26 @@ export interface Candidate {
   readonly tree: CursorSnapshot;
   readonly keptSignals: readonly string[];
   readonly migrations?: PastMigrations;
+  /** The field that holds its key. */
+  readonly keyField?: string;
 }
 
 export const candidateOf = (run: Run, migrations: PastMigrations): Candidate => ({
   tree: snapshotCursor(run.root),
   keptSignals: fullQueues(run),
   migrations,
+  keyField: run.findBy?.key,
 });
 
 export function tryAdoption(
   deployed: Deployed,
-  { tree, keptSignals, migrations = {} }: Candidate,
+  { tree, keptSignals, migrations = {}, keyField }: Candidate,
 ): (Adoption & { signals: SignalMove[] }) | RunError {
   if (!isDeployed(deployed)) return deployed;
   try {
     const adoption = adoptTree(deployed, tree, migrations);
     const pending = migrationsTo(deployed, deployed.id, tree.versions, migrations);
+    if (keyField !== undefined) fitKey(deployed, pending, keyField, { before: tree, after: adoption.tree });
     return { ...adoption, signals: fitSignals(deployed, adoption.tree, pending, keptSignals, migrations) };
   } catch (error) {
     if (error instanceof MilepostError) return { code: error.code, message: error.message };

@@ -2,6 +2,8 @@ import { own, sha256 } from "../../../base/json.ts";
 import { foldCase, listedFields } from "../../../run/model/finding.ts";
 import type { BegunRun } from "../../../run/model/status.ts";
 import type { Listing, LookupRow } from "../../ports/store.ts";
+import type { Context } from "../context.ts";
+import { claimKey, claimName } from "../keys.ts";
 import type { OutboxKind } from "./kind.ts";
 
 const hashOf = (text: string): string => sha256(JSON.stringify(text)).slice(0, 32);
@@ -9,10 +11,26 @@ const hashOf = (text: string): string => sha256(JSON.stringify(text)).slice(0, 3
 export const valueTerm = (value: string | number): string => `value ${hashOf(foldCase(value))}`;
 export const ownerTerm = (owner: string): string => `owner ${hashOf(owner)}`;
 
-/** A row, or the fields that lists show, which would otherwise wait until the head is settled. */
-type Item = LookupRow | { readonly runId: string; readonly seq: number; readonly fields: Listing["fields"] };
+/** A row, the fields that lists show, which would otherwise wait until the head is settled, or a claim on a key. */
+type Item =
+  | LookupRow
+  | { readonly runId: string; readonly seq: number; readonly fields: Listing["fields"] }
+  | { readonly runId: string; readonly seq: number; readonly claim: string };
 
-function owedBy(run: BegunRun, seq: number): Item[] {
+/** A run that a deploy has given a key takes it if it is free. If not, the run goes on without. */
+function claimOwedBy({ id: runId, origin, found, ended }: BegunRun, seq: number): Item[] {
+  const key = found?.keys.at(-1);
+  if (ended || key?.value === undefined || key.seq !== seq || seq === found?.began) return [];
+  return [{ runId, seq, claim: claimName(origin, key.value) }];
+}
+
+function deliverItem(context: Context, item: Item): Promise<unknown> {
+  const { heads } = context.store;
+  if ("claim" in item) return claimKey(context, item.claim, item.runId, item.seq);
+  return "name" in item ? heads.putLookup(item) : heads.setFields(item.runId, item.seq, item.fields);
+}
+
+function rowsOwedBy(run: BegunRun, seq: number): Item[] {
   const { id: runId, origin, found } = run;
   if (!found) return [];
   const row = { runId, graph: origin.graph, createdAt: origin.createdAt, seq };
@@ -29,12 +47,7 @@ function owedBy(run: BegunRun, seq: number): Item[] {
 /** The rows by which a run is found: one for each `key` or `lookup` field, and one for its owner. */
 export const lookups: OutboxKind<Item> = {
   applies: (_, { found }) => found !== undefined,
-  owedBy,
-  deliver: ({ store: { heads } }, items) =>
-    Promise.all(
-      items.map((item) =>
-        "name" in item ? heads.putLookup(item) : heads.setFields(item.runId, item.seq, item.fields),
-      ),
-    ),
+  owedBy: (run, seq) => [...rowsOwedBy(run, seq), ...claimOwedBy(run, seq)],
+  deliver: (context, items) => Promise.all(items.map((item) => deliverItem(context, item))),
   isPrompt: true,
 };
