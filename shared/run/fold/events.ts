@@ -5,6 +5,7 @@ import { pathOf } from "../model/cursors.ts";
 import type { AtAttempt, Entry, Fact } from "../model/facts.ts";
 import type { EventBody, InterruptView, RunEvent } from "../model/public-types.ts";
 import { type InterruptWait, isInterruptWait } from "../model/run.ts";
+import { carriedBy } from "./carried.ts";
 
 const optionalTime = (time: number | undefined): string | undefined => (time === undefined ? time : isoTime(time));
 
@@ -71,7 +72,14 @@ export function eventOf(fact: Fact): EventBody | undefined {
     case "defer":
       return attemptEvent("node_deferred", fact, { reason: fact.reason });
     case "go":
-      return { type: "edge_selected", from: fact.node, to: fact.to, route: fact.route, path: pathOf(fact.c) };
+      return {
+        type: "edge_selected",
+        from: fact.node,
+        to: fact.to,
+        route: fact.route,
+        path: pathOf(fact.c),
+        isErrorRoute: fact.error && true,
+      };
     case "wait":
       return waitEvent(fact);
     case "answer": {
@@ -108,7 +116,7 @@ export function eventOf(fact: Fact): EventBody | undefined {
       return { type: "notice_failed", interruptId: fact.id, reminder: fact.reminder, message: fact.message };
     case "undo": {
       const { status, error, cutOff, by } = fact.undo;
-      return { type: "undo_started", outcome: status, error, cutOff, by };
+      return { type: "undo_started", to: fact.node, outcome: status, error, cutOff, by };
     }
     case "adopt":
       return { type: "graph_adopted", from: fact.from, to: fact.to, migrated: fact.migrated };
@@ -149,9 +157,23 @@ export function eventOf(fact: Fact): EventBody | undefined {
   }
 }
 
+/** Facts that have no event of their own add to the event of the fact that they belong with. */
+function bodiesOf({ facts }: Entry): EventBody[] {
+  const bodies: EventBody[] = [];
+  const starts = new Map<string, EventBody>();
+  for (const fact of facts) {
+    const body = eventOf(fact);
+    if (body) bodies.push(body);
+    if (body && fact.t === "start") starts.set(fact.c, body);
+    if (fact.t === "split") Object.assign(starts.get(fact.c) ?? {}, { branches: fact.split.count });
+    if (body?.type === "run_started" && body.forkedFrom)
+      body.carried = facts.flatMap((each) => (each.t === "begin" ? carriedBy(each.tree) : []));
+  }
+  return bodies;
+}
+
 /** `offset` is the number of events before this entry. */
 export function eventsOf(entry: Entry, offset: number): RunEvent[] {
   const at = isoTime(entry.at);
-  const bodies = entry.facts.flatMap((fact) => eventOf(fact) ?? []);
-  return bodies.map((body, index) => defined({ sequence: offset + index + 1, ...body, at }));
+  return bodiesOf(entry).map((body, index) => defined({ sequence: offset + index + 1, ...body, at }));
 }

@@ -96,6 +96,17 @@ interface Attempt extends At {
   readonly attempt: number;
 }
 
+/** A step that began in the original of a fork, and that the fork goes on with. */
+export interface CarriedStep extends At {
+  readonly step: number;
+  /** It has its result, and only its edge is left to follow. */
+  readonly isDone?: true;
+  /** For a subgraph, map or parallel: how many it has, and the paths of those that have finished or failed. */
+  readonly branches?: number;
+  readonly finished?: readonly string[];
+  readonly failed?: readonly string[];
+}
+
 export type EventBody =
   | {
       type: "run_started";
@@ -104,12 +115,14 @@ export type EventBody =
       input: JsonObject;
       by: Actor;
       forkedFrom?: RunView["forkedFrom"];
+      carried?: readonly CarriedStep[];
     }
   /** With `isAwaited`, the node sleeps until that run has ended. */
   | ({ type: "child_started"; child: string; graph: string; isAwaited?: true } & At)
   /** The step's next `node_started` says that it has got its slot. */
   | ({ type: "slot_awaited"; pool: string } & At)
-  | ({ type: "node_started" } & Attempt)
+  /** A subgraph, map or parallel says how many `branches` it has in all. */
+  | ({ type: "node_started"; branches?: number } & Attempt)
   /** A node with `need` also has the `winners`, and the attempts that it has cut off. */
   | ({
       type: "node_completed";
@@ -122,7 +135,7 @@ export type EventBody =
   | { type: "branch_failed"; path: string; error: RunError }
   | ({ type: "node_failed"; error: RunError; stack?: string } & Attempt)
   | ({ type: "node_deferred"; reason: "throttled" | "other_version" } & Attempt)
-  | { type: "edge_selected"; from: string; to: string; route?: string; path?: string }
+  | { type: "edge_selected"; from: string; to: string; route?: string; path?: string; isErrorRoute?: true }
   | ({ type: "interrupted"; interruptId: string } & Omit<InterruptView, "id" | "createdAt">)
   | ({ type: "resumed"; interruptId: string; value?: Json; patch?: JsonObject; shown?: Json; by: Actor } & At)
   | ({ type: "voted"; interruptId: string; value: boolean; by: Actor } & At)
@@ -135,7 +148,15 @@ export type EventBody =
   | { type: "link_created"; interruptId: string; approver?: string; expiresAt: string; by: Actor }
   | { type: "notice_sent"; interruptId: string; reminder: number }
   | { type: "notice_failed"; interruptId: string; reminder: number; message: string }
-  | { type: "undo_started"; outcome: "failed" | "cancelled"; error?: RunError; cutOff: readonly CutOff[]; by?: Actor }
+  /** `to` is the first node of the undo path. */
+  | {
+      type: "undo_started";
+      to: string;
+      outcome: "failed" | "cancelled";
+      error?: RunError;
+      cutOff: readonly CutOff[];
+      by?: Actor;
+    }
   | { type: "graph_adopted"; from: string; to: string; migrated: boolean }
   | { type: "run_blocked"; error: RunError }
   | { type: "run_redriven"; patch?: JsonObject; limits?: Bounds; by: Actor }

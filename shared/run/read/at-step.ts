@@ -44,12 +44,12 @@ export class Replay {
     const log = new RevertLog();
     for (const fact of entry.facts) {
       foldFact(log, run, fact, entry.at);
-      if (this.#endsStep(fact)) {
-        if (this.#reopens && this.#isAnswered) return this.beginning();
-        return { run, cursor: cursorAt(run, "c" in fact ? fact.c : "") };
-      }
-      if (fact.t === "start" && fact.step === this.#step)
-        this.#begun ??= { snapshot: snapshotRun(run), cursorId: fact.c };
+      const cursor = this.#cursorOf(fact);
+      // The step that a fork goes on after reads as its step 0, unless the fork takes that step again.
+      const isStart = this.#step === 0 || (cursor?.phase === "finished" && !this.#reopens);
+      if (fact.t === "started" && isStart) return { run, cursor: run.root };
+      if (cursor?.phase === "finished") return this.#reopens && this.#isAnswered ? this.beginning() : { run, cursor };
+      if (cursor) this.#begun ??= { snapshot: snapshotRun(run), cursorId: cursor.id };
       if (fact.t === "answer" && this.#begun) this.#isAnswered ||= isWithin(fact.c, this.#begun.cursorId);
     }
     sealEntry(run, entry);
@@ -69,9 +69,12 @@ export class Replay {
     return { run, cursor: cursorAt(run, this.#begun.cursorId) };
   }
 
-  #endsStep(fact: Fact): boolean {
-    if (fact.t === "started") return (fact.forkedFrom?.step ?? 0) === this.#step;
-    return fact.t === "done" && fact.step === this.#step;
+  /** The step's cursor, if the fact begins or ends the step. A fork begins with the steps that it carries over. */
+  #cursorOf(fact: Fact): Cursor | undefined {
+    const run = this.#run;
+    if (fact.t === "start" || fact.t === "done") return fact.step === this.#step ? cursorAt(run, fact.c) : undefined;
+    if (fact.t !== "started") return undefined;
+    return [...run.cursors.values()].find(({ step, phase }) => step === this.#step && phase !== "arrived");
   }
 }
 
