@@ -180,6 +180,17 @@ describe("a start", () => {
     await press(page, "Start run");
     expect((await opened(page)).id).not.toBe(runId);
   });
+
+  test("with a key in use links to the run that holds it", async () => {
+    const holder = await client.run("order", { input: { number: "A-1" } });
+    const page = await open("runs?graph=order");
+    await press(page, "New run");
+    await page.getByLabel(/^number/).fill("A-1");
+    await press(page, "Start run");
+    await says(page, "Nothing started");
+    await page.getByRole("alert").getByRole("link", { name: holder.id }).click();
+    expect((await opened(page)).id).toBe(holder.id);
+  });
 });
 
 test("a redrive whose reply was lost does not apply its patch twice", async () => {

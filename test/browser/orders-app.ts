@@ -20,4 +20,25 @@ const broken = defineGraph("broken", {
   edges: { start: "fail", fail: "end" },
 });
 
-export default defineApp({ graphs: [delivery, broken] });
+const order = defineGraph("order", {
+  key: "number",
+  lookup: ["email", "title"],
+  input: ["number", "email", "title", "isDeclined"],
+  endUsers: { read: ["number"] },
+  state: {
+    number: z.string(),
+    email: z.string().optional(),
+    title: z.string().optional(),
+    isDeclined: z.boolean().default(false),
+    paid: z.boolean().optional(),
+  },
+  nodes: {
+    charge: ({ isDeclined }) => {
+      if (isDeclined) throw new Error("The card was declined.");
+    },
+    payment: signal("paid", { into: "paid" }),
+  },
+  edges: { start: "charge", charge: "payment", payment: "end" },
+});
+
+export default defineApp({ graphs: [delivery, broken, order] });
