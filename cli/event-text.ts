@@ -12,7 +12,12 @@ const WAYS: Record<Actor["via"], string> = {
   invoke: " through a direct invoke",
 };
 
-export const actor = (by: Actor | undefined): string => (by ? (by.id ? ` by ${by.id}` : "") + WAYS[by.via] : "");
+function namesOf({ id, endUser }: Actor): string {
+  if (endUser === undefined) return id ? ` by ${id}` : "";
+  return `${id && id !== endUser ? ` by ${id} for` : " by"} the end user ${endUser}`;
+}
+
+export const actor = (by: Actor | undefined): string => (by ? namesOf(by) + WAYS[by.via] : "");
 
 /** The sentence and who caused it, with times in the reader's zone. */
 export const eventText = (event: RunEvent): string =>
@@ -33,7 +38,7 @@ export function sentenceOf(event: RunEvent, time: (at: string) => string = Strin
     case "node_deferred":
       return `Put off: ${event.reason === "throttled" ? "Lambda was throttled" : "a deploy was under way"}`;
     case "edge_selected":
-      return `Went to ${event.to}${event.route === undefined ? "" : ` by the route ${event.route}`}`;
+      return `Went to ${event.to}${event.route === undefined ? "" : ` by the route ${event.route}`}${event.isErrorRoute ? " by the error route" : ""}`;
     case "interrupted":
       if (event.quorum) return `Asked ${someOf(event.approvers ?? [])}, of whom ${event.quorum} must approve`;
       return event.kind === "budget" ? "Paused over budget" : `Asked ${event.approvers?.join(", ") ?? "for an answer"}`;
@@ -64,7 +69,7 @@ export function sentenceOf(event: RunEvent, time: (at: string) => string = Strin
     case "notice_failed":
       return `${event.reminder > 0 ? `Reminder ${event.reminder}` : "Notice"} failed: ${event.message}`;
     case "undo_started":
-      return `Undo path started, as the run ${event.outcome === "failed" ? "failed" : "was cancelled"}`;
+      return `Undo path started at ${event.to}, as the run ${event.outcome === "failed" ? "failed" : "was cancelled"}`;
     case "graph_adopted":
       return `${event.migrated ? "Migrated" : "Moved"} to a new version of the graph`;
     case "run_blocked":

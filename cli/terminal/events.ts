@@ -1,12 +1,14 @@
 import type { ChunkEvent, RunEvent } from "../../shared/run/model/public-types.ts";
-import { duration } from "../amounts.ts";
+import { duration, number } from "../amounts.ts";
 import { thrownText } from "../error-text.ts";
 import { actor, sentenceOf } from "../event-text.ts";
-import { placeOf, questionIn } from "./run.ts";
+import { placeOf, questionIn, whereOf } from "./run.ts";
 import { brief, dim, styled, type Text } from "./text.ts";
 
 /** Their sentences say no more than a line shows anyway. */
 const PLAIN = /^(run_|node_(started|failed)|resumed|notice_)/;
+
+const branchesText = (size: number): string => (size === 1 ? "1 branch" : `${number(size)} branches`);
 
 function wordsOf(event: RunEvent): string {
   const data: Record<string, unknown> = { ...event };
@@ -15,12 +17,18 @@ function wordsOf(event: RunEvent): string {
     event.type === "edge_selected" ? placeOf({ ...event, node: event.from }) : "node" in event && placeOf(event),
     event.type === "run_started" && event.graph,
     event.type === "node_started" && `step ${event.step}${event.attempt > 1 ? `  attempt ${event.attempt}` : ""}`,
+    event.type === "node_started" && event.branches !== undefined && branchesText(event.branches),
+    event.type === "run_started" &&
+      event.forkedFrom &&
+      `forked from ${event.forkedFrom.runId}, step ${event.forkedFrom.step}`,
     event.type === "interrupted" && questionIn(event.reason),
     !PLAIN.test(event.type) && sentenceOf(event),
     "reminder" in event && `interrupt ${event.interruptId}`,
     "reminder" in event && (event.reminder > 0 ? `reminder ${event.reminder}` : "first notice"),
     event.type === "notice_failed" && event.message,
     ...given.map(brief).filter((text) => text !== "{}" || event.type !== "run_redriven"),
+    // These have no node of their own, and a router's or a bound's failure has no other event.
+    !("node" in event) && "error" in event && whereOf(event.error),
     "error" in event && event.error?.message,
     "error" in event && event.error && thrownText(event.error),
     "undoError" in event && event.undoError && `undo stopped: ${event.undoError.message}`,
@@ -52,6 +60,8 @@ export function progressLine(event: RunEvent): Text | undefined {
     case "node_failed":
       return [styled("red", "  ✗ "), wordsOf(event)];
     case "retry_scheduled":
+    case "child_started":
+    case "slot_awaited":
     case "undo_started":
     case "branch_failed":
     case "voted":

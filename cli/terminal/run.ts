@@ -2,9 +2,11 @@
 
 import { isObject, type Json, type JsonObject } from "../../shared/base/json.ts";
 import type { ClientRun } from "../../shared/client/index.ts";
+import type { RunError } from "../../shared/graph/model/handler.ts";
 import { yetToVote } from "../../shared/run/model/names.ts";
 import type { InterruptView, RunStatus, RunView } from "../../shared/run/model/public-types.ts";
 import { count } from "../amounts.ts";
+import { awaitedIn } from "../awaited.ts";
 import { cutOffText, thrownText } from "../error-text.ts";
 import type { RemoteOptions } from "../remote.ts";
 import { sampleAnswer } from "../sample.ts";
@@ -26,6 +28,9 @@ const COLOURS: Record<RunStatus, Style> = {
 export const statusText = (status: RunStatus): Text => styled(COLOURS[status] ?? "bold", status);
 
 export const placeOf = ({ node, path }: { node: string; path?: string }): string => (path ? `${path}/${node}` : node);
+
+export const whereOf = ({ node, path }: Partial<RunError> = {}): string | undefined =>
+  node === undefined ? undefined : `at ${placeOf({ node, path })}`;
 
 export function questionIn(reason: Json): string {
   const question = isObject(reason) ? reason.question : reason;
@@ -98,6 +103,16 @@ function questionLines(options: RemoteOptions, run: RunView, asked: InterruptVie
   ];
 }
 
+const awaitedLines = (options: RemoteOptions, { awaiting = [] }: RunView): Text[] =>
+  awaitedIn(awaiting).flatMap(({ title, shown, more }) => [
+    "",
+    `${title}:`,
+    ...indent([
+      ...shown.map((step) => [placeOf(step), step.child ? ["  ", commandLine(options, "show", step.child)] : []]),
+      ...(more ? [dim(more)] : []),
+    ]),
+  ]);
+
 /** A failed run that has been undone stands at no node. */
 export const mayRedrive = ({ status, next, undoError }: RunView): boolean =>
   undoError !== undefined || (status === "failed" && next.length > 0);
@@ -128,6 +143,8 @@ export function runLines(options: RemoteOptions, run: ClientRun, noticeErrors?: 
     title,
     ...facts({
       graph: run.graph,
+      owner: run.owner,
+      parent: run.parent,
       steps: String(run.steps),
       next: shorten([...new Set(run.next)].join(", "), MOST.lineLength),
       started: run.createdAt,
@@ -135,12 +152,15 @@ export function runLines(options: RemoteOptions, run: ClientRun, noticeErrors?: 
       wakes: run.wakesAt,
       "forked from": forkedFrom && `${forkedFrom.runId}, step ${forkedFrom.step}`,
       [run.status === "blocked" ? "reason" : "error"]: error && `${error.message} (${error.code})`,
+      failed: whereOf(error),
       thrown: error && thrownText(error),
       "undo error": undoError && `${undoError.message} (${undoError.code})`,
+      "undo failed": whereOf(undoError),
       "undo threw": undoError && thrownText(undoError),
       "cut off": stoppedBy && cutOffText(stoppedBy),
     }),
     ...stateLines("State", run.state),
+    ...awaitedLines(options, run),
     ...run.interrupts
       .slice(0, MOST.questions)
       .flatMap((asked) => questionLines(options, run, asked, noticeErrors?.get(asked.id))),
