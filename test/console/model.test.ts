@@ -14,7 +14,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { fieldOf, inputSchema, readField } from "../../cli/console/app/model/fields.ts";
 import { drawShape } from "../../cli/console/app/model/layout.ts";
-import { fateOf } from "../../cli/console/app/model/races.ts";
+import { fateOf, tally } from "../../cli/console/app/model/races.ts";
 import { shapeBegunBy } from "../../cli/console/app/model/renames.ts";
 import { Trace } from "../../cli/console/app/model/trace.ts";
 import { sampleInput } from "../../cli/sample.ts";
@@ -35,6 +35,8 @@ const chain = (id: string, nodes: Record<string, unknown>, state = {}, migration
   return defineGraph(id, { state, nodes, edges, migrations } as never);
 };
 
+const stepsAt = (trace, id, status) => trace.rows.filter((row) => row.place?.id === id && row.status === status).length;
+
 const items = z.array(z.number()).default([0, 1, 2]);
 
 test("lights the drawn box of every step, whatever the nodes are named", async () => {
@@ -44,7 +46,7 @@ test("lights the drawn box of every step, whatever the nodes are named", async (
   const visits = (drawing) =>
     drawing.boxes
       .filter(({ node }) => node)
-      .flatMap((box) => [[box.name, trace.places.get(box.id)?.steps.done], ...box.lanes.flatMap(visits)]);
+      .flatMap((box) => [[box.name, stepsAt(trace, box.id, "done")], ...box.lanes.flatMap(visits)]);
   const untaken = (drawing) => [
     ...drawing.arrows.filter(({ id }) => !trace.taken.has(id)),
     ...drawing.boxes.flatMap(({ lanes }) => lanes.flatMap(untaken)),
@@ -87,7 +89,7 @@ test("follows renamed nodes into subgraphs, and leaves alone a new node with an 
   await runtime.close();
   const lit = ({ boxes }) =>
     boxes.flatMap(({ id, name, node, lanes }) => {
-      const { done, waiting } = trace.places.get(id)?.steps ?? {};
+      const [done, waiting] = ["done", "waiting"].map((status) => stepsAt(trace, id, status));
       return node ? [`${name} ${done} ${waiting}`, ...lanes.flatMap(lit)] : [];
     });
   expect(lit(drawShape(trace.shape, new Map(), () => 50))).toEqual([
@@ -118,7 +120,7 @@ test("stops the other branches when an error route leaves a map", async () => {
   expect([...steps.values()].map(({ node, status }) => `${node} ${status}`).join()).toBe(
     "each failed,check done,rest stopped,check done,rest stopped,check failed,mend done",
   );
-  expect(steps.get(1)?.place.branches).toEqual({ opened: 3, done: 0, failed: 1 });
+  expect(tally([steps.get(1)], "completed")).toEqual({ total: 3, done: 0, failed: 1 });
 });
 
 const fatesIn = (step, status) =>

@@ -70,7 +70,7 @@ function handlerOf({ attempts }, { clock, watch }) {
 }
 
 function nodeOf(id, plan, nameOf, stage) {
-  const { kind, timeoutMs, concurrency } = plan;
+  const { kind, timeoutMs, concurrency, need } = plan;
   const onError = nameOf(plan.onError);
   const waiting = { into: "reply", timeoutMs, onTimeout: timeoutMs && nameOf(plan.onTimeout) };
   // The cap takes the jitter out of the delay.
@@ -79,8 +79,8 @@ function nodeOf(id, plan, nameOf, stage) {
   const run = plan.child ? childOf(plan.child) : plan.attempts && handlerOf(plan, stage);
   if (kind === "action") return action(run, { timeoutMs, retry, onError });
   if (kind === "subgraph") return subgraph(run, { onError });
-  if (kind === "map") return map({ over: "items", run, timeoutMs, retry, concurrency, onError });
-  if (kind === "parallel") return parallel(plan.children.map(childOf), { concurrency, onError });
+  if (kind === "map") return map({ over: "items", run, timeoutMs, retry, concurrency, need, onError });
+  if (kind === "parallel") return parallel(plan.children.map(childOf), { concurrency, need, onError });
   if (kind === "approval") return approval({ ...waiting, approvers: ["pat"], details: ["amount", "total"] });
   return kind === "signal" ? signal("go", waiting) : sleep(plan.ms);
 }

@@ -117,7 +117,7 @@ export function drawShape(
         .sort((a, b) => a.y - b.y || a.x - b.x),
       arrows: edges.map(({ link, edge }) => {
         const { points, x, y } = graph.edge(edge);
-        const id = linkId(scope, link.from, link.to, link.kind === "route" ? link.label : undefined);
+        const id = linkId(scope, link);
         return {
           ...link,
           id,

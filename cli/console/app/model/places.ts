@@ -4,7 +4,7 @@ import { own } from "../../../../shared/base/json.ts";
 import type { Shape } from "../../../../shared/graph/model/graph.ts";
 import { renamed } from "../../../../shared/graph/model/migrations.ts";
 import type { GraphSpec, NodeSpec } from "../../../../shared/graph/model/spec.ts";
-import { branchNames, childRefs, nodesInside } from "../../../../shared/graph/model/transitions.ts";
+import { branchNames, childRefs, nodesInside, type Transition } from "../../../../shared/graph/model/transitions.ts";
 
 type Stored = Shape["graphs"][string];
 
@@ -23,8 +23,9 @@ export const rootScope = (shape: Shape): Scope => ({ id: "", ...(shape.graphs[sh
 
 export const placeId = (scope: Scope, node: string): string => `${scope.id}${JSON.stringify(node)}`;
 
-export const linkId = (scope: Scope, from: string, to: string, route?: string): string =>
-  placeId(scope, from) + JSON.stringify([to, route]);
+/** An edge and an error route may join the same two nodes. */
+export const linkId = (scope: Scope, { from, to, kind, label }: Transition): string =>
+  placeId(scope, from) + JSON.stringify([to, kind, kind === "route" ? label : undefined]);
 
 /** A map over a handler has none. */
 export function childScopes(shape: Shape, scope: Scope, node: NodeSpec): Scope[] {

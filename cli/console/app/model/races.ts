@@ -1,28 +1,19 @@
-/** How a map or parallel with a `need` stands, and what has become of each branch. */
+/** How the branches of a map or parallel stand, and how one with a `need` does. */
 import type { NodeSpec } from "../../../../shared/graph/model/spec.ts";
-import type { RunStatus, RunView } from "../../../../shared/run/model/public-types.ts";
+import type { RunStatus } from "../../../../shared/run/model/public-types.ts";
 import { number, someOf } from "../format.ts";
-import { type Branch, type Step, type StepStatus, statusIn } from "./steps.ts";
-import type { Trace } from "./trace.ts";
+import { branchOf } from "./progress.ts";
+import { type Branch, type Place, type Step, type StepStatus, shownAt, statusIn } from "./steps.ts";
 
 export const needOf = (node: NodeSpec | undefined): number | undefined =>
   node && "need" in node ? node.need : undefined;
 
-/** The history names a branch only once it opens, so a map's size comes from its list, if that is as it was. */
-export function sizeOf(node: NodeSpec, step?: Step, run?: RunView, trace?: Trace): number | undefined {
-  if (node.kind === "parallel") return Object.keys(node.branches).length;
-  if (node.kind !== "map" || !step || step.path) return undefined;
-  const items = run?.state[node.over];
-  const isAsItWas = step.status === "running" || (trace?.written.get(node.over) ?? 0) < step.sequence;
-  return Array.isArray(items) && isAsItWas ? Math.max(items.length, step.branches.size) : undefined;
-}
-
 /** Such as "first 2 of 5". Nothing, if the node is no race. */
-export function raceText(node: NodeSpec | undefined, step?: Step, run?: RunView, trace?: Trace): string | undefined {
+export function raceText(node: NodeSpec | undefined, step?: Step): string | undefined {
   const need = step?.winners?.length ?? needOf(node);
-  if (!node || need === undefined) return undefined;
-  const size = sizeOf(node, step, run, trace);
-  return `first ${number(need)} of ${size === undefined && node.kind === "map" ? node.over : number(size ?? need)}`;
+  if (need === undefined || !(node?.kind === "map" || node?.kind === "parallel")) return undefined;
+  const size = step?.size ?? (node.kind === "map" ? node.over : Object.keys(node.branches).length);
+  return `first ${number(need)} of ${typeof size === "string" ? size : number(size)}`;
 }
 
 export const wonText = (step: Step | undefined): string | undefined =>
@@ -30,22 +21,34 @@ export const wonText = (step: Step | undefined): string | undefined =>
 
 export type Fate = StepStatus | "won";
 
-export function fateOf({ rank, latest }: Branch, holder: Step, run: RunStatus): Fate {
-  if (rank) return rank <= (holder.winners?.length ?? 0) ? "won" : "done";
-  if (latest.status !== "done") return statusIn(run, latest.status);
+export function fateOf(branch: Branch, holder: Step, run: RunStatus): Fate {
+  const { latest, hasWon, isOut } = branch;
+  if (hasWon) return "won";
+  if (isOut) return "failed";
+  if (holder.finished.has(branch)) return holder.winners ? "stopped" : "done";
+  if (latest && latest.status !== "done" && !(latest.isLeft && latest.status === "failed"))
+    return statusIn(run, latest.status);
   // It is between two steps.
   return holder.status === "running" ? statusIn(run, "running") : "stopped";
 }
 
-/** Whether a branch won its race with this step. */
-export function isWinner(step: Step): boolean {
-  const branch = step.parent?.winners && step.parent.branches.get(step.path ?? "");
-  return branch?.latest === step && fateOf(branch, step.parent as Step, "running") === "won";
+/** Adds up the branches of these steps. */
+export function tally(steps: readonly Step[], run: RunStatus): Record<"total" | "done" | "failed", number> {
+  const sums = { total: 0, done: 0, failed: 0 };
+  for (const step of steps) {
+    sums.total += step.size ?? 0;
+    sums.done += step.winners?.length ?? step.finished.size;
+    for (const branch of step.branches.values()) if (fateOf(branch, step, run) === "failed") sums.failed++;
+  }
+  return sums;
 }
 
+/** Whether a branch won its race with this step. */
+export const isWinner = (step: Step): boolean => Boolean(branchOf(step)?.hasWon) && branchOf(step)?.latest === step;
+
 /** The latest visit to a box, unless the branches of a map share that box. */
-export function soleVisit(trace: Trace | undefined, placeId: string): Step | undefined {
-  const latest = trace?.places.get(placeId)?.latest;
+export function soleVisit(place: Place | undefined): Step | undefined {
+  const [latest] = shownAt(place);
   for (let outer = latest?.parent; outer; outer = outer.parent) if (outer.spec?.kind === "map") return undefined;
   return latest;
 }

@@ -17,19 +17,24 @@ function renamer(then: Scope, now: Scope): (name: string) => string {
   return (name) => renamed(later, "renameNodes", name);
 }
 
+export interface Drawn {
+  readonly path: string;
+  /** For the nodes in that path. */
+  rename(node: string): string;
+}
+
 /** A branch keeps the path that it opened with, so `nodeAt` gives the drawn name of the node now at work in a path. */
-export function withDrawnNames(
-  event: RunEvent,
+export function drawnNames(
+  path: string | undefined,
   stored: Shape,
   drawn: Shape,
   nodeAt: (path: string) => string | undefined,
-): RunEvent {
-  if (!("node" in event || event.type === "edge_selected" || event.type === "branch_failed")) return event;
+): Drawn {
   let then: Scope | undefined = rootScope(stored);
   let now: Scope | undefined = rootScope(drawn);
   let rename = renamer(then, now);
   const segments: string[] = [];
-  for (const segment of segmentsOf(event.path ?? "")) {
+  for (const segment of segmentsOf(path ?? "")) {
     const after = { ...segment, name: nodeAt(segments.join("/")) ?? rename(segment.name) };
     const storedName: string | undefined = then?.spec.nodes.find(({ name }) => rename(name) === after.name)?.name;
     segments.push(segmentText(after));
@@ -38,9 +43,5 @@ export function withDrawnNames(
     // A map over a handler has no scope, and its steps have the map's name.
     if (then && now) rename = renamer(then, now);
   }
-  const path = segments.join("/") || undefined;
-  if (event.type === "branch_failed") return { ...event, path: segments.join("/") };
-  return event.type === "edge_selected"
-    ? { ...event, path, from: rename(event.from), to: rename(event.to) }
-    : { ...event, path, node: rename(event.node) };
+  return { path: segments.join("/"), rename };
 }

@@ -1,182 +1,147 @@
 /** Folds a run's events into what the page shows. An event costs the same however long the run is. */
 
 import type { Shape } from "../../../../shared/graph/model/graph.ts";
+import type { RunError } from "../../../../shared/graph/model/handler.ts";
 import { END, START } from "../../../../shared/graph/model/spec.ts";
-import type { RunEvent } from "../../../../shared/run/model/public-types.ts";
-import { askingAfter } from "./asking.ts";
-import { linkId, placeId, type Site, siteOf } from "./places.ts";
-import { withDrawnNames } from "./renames.ts";
-import type { Place, Row, Step, StepStatus } from "./steps.ts";
+import { childRefs } from "../../../../shared/graph/model/transitions.ts";
+import type { CarriedStep, RunEvent } from "../../../../shared/run/model/public-types.ts";
+import { linkId, placeId, rootScope } from "./places.ts";
+import { advance, failUpTo, revive, stop } from "./progress.ts";
+import { type Drawn, drawnNames } from "./renames.ts";
+import type { Branch, Step } from "./steps.ts";
+import { Visits } from "./visits.ts";
 
-const noBranches = (): Place["branches"] => ({ opened: 0, done: 0, failed: 0 });
+type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
-type AtAttempt = Extract<RunEvent, { attempt: number }>;
-
-export class Trace {
-  readonly rows: Row[] = [];
-  readonly steps = new Map<number, Step>();
-  readonly places = new Map<string, Place>();
-  /** The links taken, and the starts and ends reached. */
-  readonly taken = new Set<string>();
-  /** For each field, the sequence of the last event that wrote it. */
-  readonly written = new Map<string, number>();
-  readonly shape: Shape;
+export class Trace extends Visits {
   /** The shape that the next event was stored under. */
-  storedUnder: Shape;
+  storedUnder: Shape = this.shape;
   longestMs = 1;
-  isUndoing = false;
-  readonly #latest = new Map<string, Step>();
-  readonly #sites = new Map<string, Site>();
-  readonly #arrivals = new Map<string, string>();
   readonly #asking = new Map<string, Step>();
-
-  constructor(shape: Shape) {
-    this.shape = shape;
-    this.storedUnder = shape;
-  }
+  /** Where the run failed, and where its undo path did. */
+  readonly culprits: { run?: Step; undo?: Step } = {};
 
   add(stored: RunEvent): void {
-    const event = withDrawnNames(stored, this.storedUnder, this.shape, (path) => this.#latest.get(path)?.node);
-    const step = this.#stepOf(event);
+    const step = this.#stepOf(stored);
+    const event = step?.isCarried ? sinceFork(stored, step) : stored;
     if (step) {
-      step.events.push(stored);
-      this.#advance(step, event);
+      step.events.push(event);
+      advance(step, event);
+      this.longestMs = Math.max(this.longestMs, step.durationMs ?? 0);
     }
     const { sequence, at, type } = event;
-    if (!step || type === "voted") this.rows.push({ kind: "milestone", sequence, at, events: [stored] });
-    if ("patch" in event) for (const field of Object.keys(event.patch ?? {})) this.written.set(field, sequence);
-    if (event.type === "branch_failed") this.#dropOut(this.#latest.get(event.path));
-    if (event.type === "edge_selected") this.#follow(event);
-    if (event.type !== "undo_started") return;
-    this.isUndoing = true;
-    this.#stop(this.#latest.get(""));
+    if (type === "run_failed" || type === "run_cancelled" || type === "undo_started") this.#end(event);
+    if (type === "branch_failed") this.#dropOut(event);
+    if (!step || type === "voted") this.rows.push({ kind: "milestone", sequence, at, events: [event] });
+    if (type === "run_started") this.#carry(event, event.carried ?? []);
+    if (type === "node_failed" && step) this.#blame(event, event.error, step);
+    if (type === "edge_selected") this.#follow(event, step);
+    if (type === "interrupted" || type === "resumed") this.#ask(event, step);
+    if (type === "graph_adopted") this.#resize();
+    if (type === "run_redriven") this.#redrive();
+  }
+
+  #drawn(path?: string): Drawn {
+    return drawnNames(path, this.storedUnder, this.shape, (outer) => this.latestIn(outer)?.node);
+  }
+
+  #visit(event: RunEvent, at: { node: string; path?: string }): Step {
+    const { path, rename } = this.#drawn(at.path);
+    return this.visit(event, path, rename(at.node));
   }
 
   #stepOf(event: RunEvent): Step | undefined {
-    if ("attempt" in event) return this.steps.get(event.step) ?? this.#begin(event);
+    if ("attempt" in event) return this.steps.get(event.step) ?? this.number(this.#visit(event, event), event.step);
+    if (event.type === "slot_awaited") return this.#visit(event, event);
     if (event.type === "interrupted" && event.kind === "budget") return undefined;
     if (event.type !== "interrupted" && "interruptId" in event && event.interruptId) {
       return this.#asking.get(event.interruptId);
     }
-    return "node" in event || event.type === "edge_selected" ? this.#latest.get(event.path ?? "") : undefined;
+    return "node" in event || event.type === "edge_selected" ? this.latestIn(this.#drawn(event.path).path) : undefined;
   }
 
-  #site(path = ""): Site {
-    const site = this.#sites.get(path) ?? siteOf(this.shape, path);
-    this.#sites.set(path, site);
-    return site;
-  }
-
-  #parent(path = ""): Step | undefined {
-    const { parentPath } = this.#site(path);
-    return parentPath === undefined ? undefined : this.#latest.get(parentPath);
-  }
-
-  #place(id: string): Place {
-    const steps = { running: 0, waiting: 0, done: 0, failed: 0, stopped: 0 };
-    const place = this.places.get(id) ?? { id, steps, visits: 0, branches: noBranches() };
-    this.places.set(id, place);
-    return place;
-  }
-
-  #begin({ sequence, at, step: number, node, path }: AtAttempt): Step {
-    const { scope, depth, label } = this.#site(path);
-    const parent = this.#parent(path);
-    const place = this.#place(scope ? placeId(scope, node) : `${parent?.place.id}*`);
-    const spec = scope?.spec.nodes.find(({ name }) => name === node);
-    const where = { kind: "step", sequence, at, step: number, node, path, depth, place, parent, spec } as const;
-    const step: Step = { ...where, events: [], branches: new Map(), finished: 0, status: "running", attempts: 1 };
-    if (!path) place.branches = noBranches();
-    place.steps.running++;
-    place.visits++;
-    place.latest = step;
-    if (parent && path) {
-      if (!parent.branches.has(path)) parent.place.branches.opened++;
-      parent.branches.set(path, { scope, label, latest: step });
+  #carry(event: RunEvent, carried: readonly CarriedStep[]): void {
+    const branchAt = (path: string): Branch => this.branchAt(this.#drawn(path).path) as Branch;
+    const out: Branch[] = [];
+    for (const each of carried) {
+      const { isDone: hasResult, branches: size, finished = [], failed = [] } = each;
+      const step = this.number(this.#visit(event, each), each.step);
+      Object.assign(step, { isCarried: true, hasResult, size });
+      revive(step);
+      for (const path of finished) step.finished.add(Object.assign(branchAt(path), { isAtEnd: true }));
+      out.push(...failed.map(branchAt));
     }
-    // No event names the link to the first node of a graph, or of an undo path.
-    const cameByEdge = this.#arrivals.get(path ?? "") === node;
-    if (scope && !cameByEdge) this.taken.add(placeId(scope, START)).add(linkId(scope, START, node));
-    this.#latest.set(path ?? "", step);
-    this.steps.set(number, step);
-    this.rows.push(step);
+    out.forEach(putOut);
+  }
+
+  /** An error names the place where it arose. No step need have failed there, if it is a router's or a bound's. */
+  #blame(event: RunEvent, { node, path }: Partial<RunError> = {}, taker?: Step): Step | undefined {
+    if (node === undefined) return undefined;
+    const step = this.#visit(event, { node, path });
+    if (step.status !== "failed") step.events.push(event);
+    failUpTo(step, taker);
     return step;
   }
 
-  #advance(step: Step, event: RunEvent): void {
-    if ("interruptId" in event) step.asking = askingAfter(step.asking, event);
-    switch (event.type) {
-      case "node_started":
-        step.attempts = event.attempt;
-        // After a redrive, no event says that the steps around this one go on too.
-        for (let each: Step | undefined = step; each; each = each.parent) this.#set(each, "running");
-        break;
-      case "node_completed":
-        Object.assign(step, { patch: event.patch, durationMs: event.durationMs, error: undefined });
-        this.longestMs = Math.max(this.longestMs, event.durationMs);
-        this.#set(step, "done");
-        step.winners = event.winners;
-        if (event.winners) this.#stopBranches(step);
-        break;
-      case "node_failed":
-        step.error = event.error;
-        this.#set(step, "failed");
-        break;
-      case "interrupted":
-        this.#asking.set(event.interruptId, step);
-        this.#set(step, "waiting");
-        break;
-      case "node_deferred":
-      case "retry_scheduled":
-      case "sleep_started":
-      case "signal_awaited":
-        this.#set(step, "waiting");
-        break;
-      case "resumed":
-      case "timed_out":
-        this.#set(step, "done");
-        break;
-      case "edge_selected":
-        this.#stopBranches(step);
-        // An error route has taken the failure, so the branch goes on.
-        if (step.parent && step.status === "failed") step.parent.place.branches.failed--;
-    }
+  #dropOut(event: EventOf<"branch_failed">): void {
+    const { path } = this.#drawn(event.path);
+    this.#blame(event, event.error, this.holderOf(path));
+    putOut(this.branchAt(path));
   }
 
-  #follow({ from, to, route, path = "" }: Extract<RunEvent, { type: "edge_selected" }>): void {
-    const { scope } = this.#site(path);
-    this.#arrivals.set(path, to);
-    if (scope) this.taken.add(linkId(scope, from, to, route));
-    if (to !== END) return;
+  #end(event: EventOf<"run_failed" | "run_cancelled" | "undo_started">): void {
+    if (this.isUndoing) this.culprits.undo = this.#blame(event, "undoError" in event ? event.undoError : undefined);
+    else if ("error" in event) this.culprits.run = this.#blame(event, event.error);
+    if (event.type !== "undo_started") return;
+    const kind = event.outcome === "failed" ? "onFailure" : "onCancel";
+    const root = rootScope(this.shape);
+    this.taken.add(placeId(root, START)).add(linkId(root, { from: START, to: this.#drawn().rename(event.to), kind }));
+    const last = this.latestIn("");
+    if (last) stop(Object.assign(last, { isLeft: true }));
+    this.isUndoing = true;
+  }
+
+  #redrive(): void {
+    const part = this.isUndoing ? "undo" : "run";
+    if (this.culprits[part]) revive(this.culprits[part]);
+    this.culprits[part] = undefined;
+  }
+
+  #follow(event: EventOf<"edge_selected">, step?: Step): void {
+    const { path, rename } = this.#drawn(event.path);
+    const { scope } = this.siteOf(path);
+    const edge = event.route === undefined ? "fixed" : "route";
+    const kind = event.isErrorRoute ? "onError" : step?.hasResult ? edge : "onTimeout";
+    if (scope)
+      this.taken.add(linkId(scope, { from: rename(event.from), to: rename(event.to), kind, label: event.route }));
+    if (event.to !== END) return;
     if (scope) this.taken.add(placeId(scope, END));
-    const parent = this.#parent(path);
-    const branch = parent?.branches.get(path);
-    if (!parent || !branch) return;
-    branch.rank = ++parent.finished;
-    parent.place.branches.done++;
+    const branch = this.branchAt(path);
+    if (branch) this.holderOf(path)?.finished.add(Object.assign(branch, { isAtEnd: true }));
   }
 
-  /** The fault may be that of a step further in, or of a router. */
-  #dropOut(step: Step | undefined): void {
-    if (!step) return;
-    this.#stopBranches(step);
-    this.#set(step, "failed");
+  #ask(event: EventOf<"interrupted" | "resumed">, step?: Step): void {
+    const isOpen = event.type === "interrupted";
+    if (step && isOpen) this.#asking.set(event.interruptId, step);
+    const { path } = this.#drawn(event.path);
+    const branch = this.branchAt(path);
+    if (branch?.isAtEnd) this.holderOf(path)?.finished[isOpen ? "delete" : "add"](branch);
   }
 
-  #stop(step: Step | undefined): void {
-    if (step?.status === "running" || step?.status === "waiting") this.#set(step, "stopped");
-    if (step) this.#stopBranches(step);
+  /** A deploy may add a branch to a parallel that is under way, or take one out. */
+  #resize(): void {
+    for (const step of this.latestOfAll())
+      if (step.spec?.kind === "parallel" && step.size && !step.hasResult && !step.isLeft)
+        step.size = childRefs(step.spec).length;
   }
+}
 
-  #stopBranches({ branches }: Step): void {
-    for (const { latest, rank } of branches.values()) if (!rank) this.#stop(latest);
-  }
+function putOut(branch: Branch | undefined): void {
+  if (branch) stop(Object.assign(branch, { isOut: true }).latest);
+}
 
-  #set(step: Step, status: StepStatus): void {
-    if (step.parent)
-      step.parent.place.branches.failed += Number(status === "failed") - Number(step.status === "failed");
-    step.place.steps[step.status]--;
-    step.place.steps[status]++;
-    step.status = status;
-  }
+/** Older forks stored such a step's duration from its start in the original run. */
+function sinceFork(event: RunEvent, step: Step): RunEvent {
+  if (event.type !== "node_completed") return event;
+  return { ...event, durationMs: Math.min(event.durationMs, Date.parse(event.at) - Date.parse(step.at)) };
 }

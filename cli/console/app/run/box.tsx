@@ -4,8 +4,8 @@ import type { NodeSpec } from "../../../../shared/graph/model/spec.ts";
 import type { RunView } from "../../../../shared/run/model/public-types.ts";
 import { duration, number } from "../format.ts";
 import type { Box } from "../model/layout.ts";
-import { needOf, raceText, sizeOf, soleVisit, wonText } from "../model/races.ts";
-import { type Place, type StepStatus, statusIn } from "../model/steps.ts";
+import { needOf, raceText, soleVisit, tally, wonText } from "../model/races.ts";
+import { type Place, shownAt, statusOfAll } from "../model/steps.ts";
 import type { Trace } from "../model/trace.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { STATUS_ICONS } from "../ui/parts.tsx";
@@ -24,27 +24,13 @@ ruler.font = `600 13.5px ${getComputedStyle(document.body).fontFamily}`;
 /** In the font of `.box-name`, which differs much between systems. */
 export const nameWidth = (name: string): number => ruler.measureText(name).width;
 
-/** What most needs the reader's eye comes first. */
-const URGENCY: readonly StepStatus[] = ["running", "waiting", "failed", "done", "stopped"];
-
-function statusOf(run: RunView, place: Place): StepStatus | undefined {
-  const statuses = URGENCY.filter((each) => place.steps[each] > 0).map((each) => statusIn(run.status, each));
-  const status = URGENCY.find((each) => statuses.includes(each));
-  const holdsFailure = run.status === "failed" && statuses.includes("stopped") && place.branches.failed > 0;
-  // A race outlives its failed branches, and has an event of its own when it fails.
-  return holdsFailure && !needOf(place.latest?.spec) ? "failed" : status;
-}
-
 function caption(node: NodeSpec): string {
   if (node.kind === "map") return `map over ${node.over}`;
   if (node.kind === "signal") return `signal ${node.signal}`;
+  if (node.kind === "child") return `child run of ${node.graph}`;
+  if (node.kind === "action" && node.pool) return `pool ${node.pool.name}`;
   if (node.kind === "sleep" && node.ms !== undefined) return `sleep ${duration(node.ms)}`;
   return node.kind;
-}
-
-function branchTotal(node: NodeSpec, place: Place, { run, trace }: Lighting): number {
-  const isKnown = node.kind === "parallel" ? place.visits === 1 : place.steps.running > 0;
-  return Math.max(place.branches.opened, (isKnown && sizeOf(node, place.latest, run, trace)) || 0);
 }
 
 interface Progress {
@@ -53,21 +39,14 @@ interface Progress {
   readonly total?: number;
 }
 
-function progressOf(node: NodeSpec, id: string, lighting: Lighting): Progress {
-  const { run, trace } = lighting;
-  const [place, visit] = [trace?.places.get(id), soleVisit(trace, id)];
-  const { done = 0, failed = 0 } = place?.branches ?? {};
-  const failures = failed > 0 ? `, ${number(failed)} failed` : "";
-  const race = raceText(node, visit, run, trace);
+function progressOf(node: NodeSpec, place: Place | undefined, run: RunView | undefined): Progress {
+  const visit = soleVisit(place);
+  const race = raceText(node, visit);
   if (race && !visit) return { text: race };
   if (race && visit?.winners) return { text: `${race}, ${wonText(visit)}` };
-  if (race)
-    return {
-      text: `${race}, ${number(visit?.finished ?? 0)} done${failures}`,
-      done: visit?.finished,
-      total: needOf(node),
-    };
-  const total = place && node.kind !== "subgraph" ? branchTotal(node, place, lighting) : 0;
+  const { total, done, failed } = tally(node.kind === "subgraph" ? [] : shownAt(place), run?.status ?? "running");
+  const failures = failed > 0 ? `, ${number(failed)} failed` : "";
+  if (race) return { text: `${race}, ${number(done)} done${failures}`, done, total: needOf(node) };
   return { text: total > 0 ? `${number(done)} of ${number(total)} done${failures}` : caption(node), done, total };
 }
 
@@ -84,8 +63,8 @@ export function BoxView(props: { box: Box; lighting: Lighting; children: Compone
     );
   }
   const place = trace?.places.get(id);
-  const status = run && place && statusOf(run, place);
-  const { text, done = 0, total = 0 } = progressOf(node, id, lighting);
+  const status = run && statusOfAll(run.status, shownAt(place));
+  const { text, done = 0, total = 0 } = progressOf(node, place, run);
   const isOpen = lanes.length > 0;
   return (
     <div

@@ -23,7 +23,7 @@ function pan({ buttons, pointerType, currentTarget, movementX, movementY }: Poin
 /** A branch that is a single node has its name on its box. */
 function LaneTitle({ box, scope, lighting }: { box: Box; scope: Scope; lighting: Lighting }): JSX.Element {
   const { run, trace } = lighting;
-  const race = box.node?.kind === "parallel" && needOf(box.node) ? soleVisit(trace, box.id) : undefined;
+  const race = box.node?.kind === "parallel" && needOf(box.node) ? soleVisit(trace?.places.get(box.id)) : undefined;
   const branch = race && [...race.branches.values()].find((each) => each.scope?.id === scope.id);
   const fate = race && run && (branch ? fateOf(branch, race, run.status) : "not started");
   const name = scope.isNode ? undefined : (scope.name ?? scope.spec.id);

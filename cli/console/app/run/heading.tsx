@@ -3,11 +3,12 @@ import { useState } from "preact/hooks";
 import { isFinished } from "../../../../shared/run/model/public-types.ts";
 import { count } from "../format.ts";
 import type { ActionProps } from "../forms/action.ts";
+import type { ForkProps } from "../forms/fork.tsx";
 import { ACTIONS, signalsOf } from "../forms/run-actions.tsx";
 import { href } from "../route.ts";
 import { Dialog } from "../ui/dialog.tsx";
 import { keepEnterInField } from "../ui/enter.ts";
-import { Badge, Copy, Time } from "../ui/parts.tsx";
+import { Badge, Copy, RunLink, Time } from "../ui/parts.tsx";
 
 type Action = keyof typeof ACTIONS;
 
@@ -16,7 +17,7 @@ function actionsFor({ run, isUndoing }: ActionProps): Action[] {
   return isFinished(run.status) ? ["Fork", "Delete"] : ["Signal", "Fork", "Cancel"];
 }
 
-export function Heading(props: ActionProps): JSX.Element {
+export function Heading(props: ForkProps): JSX.Element {
   const { run } = props;
   const { forkedFrom } = run;
   const [open, setOpen] = useState<Action>();
@@ -46,6 +47,16 @@ export function Heading(props: ActionProps): JSX.Element {
             started <Time at={run.createdAt} />
           </span>
           <span class="steps">{count(run.steps, "step")}</span>
+          {run.owner !== undefined && (
+            <span>
+              owned by <bdi>{run.owner}</bdi>
+            </span>
+          )}
+          {run.parent !== undefined && (
+            <span>
+              child of <RunLink id={run.parent} />
+            </span>
+          )}
           {forkedFrom && (
             <a href={href(`runs/${forkedFrom.runId}`, { step: forkedFrom.step })}>
               forked from {forkedFrom.runId} at step {forkedFrom.step}

@@ -6,11 +6,12 @@ import { sleep } from "../../../../shared/client/transport.ts";
 import type { RunEvent, RunView } from "../../../../shared/run/model/public-types.ts";
 import { api } from "../api.ts";
 import { useLoad } from "../load.ts";
-import { type Row, type Step, statusIn } from "../model/steps.ts";
-import { textOf } from "../model/words.ts";
+import { choiceOf, stateOf } from "../model/selection.ts";
+import { isStep, type Row, type Step, statusIn } from "../model/steps.ts";
+import { poolText, textOf } from "../model/words.ts";
 import { amend } from "../route.ts";
 import { JsonView } from "../ui/json.tsx";
-import { Badge, Copy, Empty, Loading, Problem } from "../ui/parts.tsx";
+import { Badge, Copy, Empty, Loading, Problem, RunLink } from "../ui/parts.tsx";
 import { Tabs } from "../ui/tabs.tsx";
 import { Branches } from "./branches.tsx";
 import { ErrorText } from "./error.tsx";
@@ -74,14 +75,14 @@ function EventItem({ event, step }: { event: RunEvent; step?: Step }): JSX.Eleme
 }
 
 function RowDetail({ run, row, followed }: { run: RunView; row: Row; followed: Followed }): JSX.Element {
-  const step = row.kind === "step" ? row : undefined;
+  const step = isStep(row) ? row : undefined;
   return (
     <div class="stack">
       {step && (
         <div class="line">
           <h2>{step.node}</h2>
           <span class="muted">
-            step {step.step}
+            {step.step === undefined ? "not started" : `step ${step.step}`}
             {step.path && ` in ${step.path}`}
           </span>
           <span class="push">
@@ -89,31 +90,44 @@ function RowDetail({ run, row, followed }: { run: RunView; row: Row; followed: F
           </span>
         </div>
       )}
-      {step && <Branches step={step} run={run} trace={followed.trace} />}
+      {step && <Branches step={step} run={run} />}
+      {step?.child && (
+        <p>
+          Child run <RunLink id={step.child} />
+        </p>
+      )}
+      {step?.isCarried && <p class="muted">This step began in the run that was forked.</p>}
+      {step?.pool && <p>This step {poolText(step)}.</p>}
       {step?.patch && <Part title="Patch" value={step.patch} isPatch />}
       <ol class="events">
         {row.events.map((event) => (
           <EventItem key={event.sequence} event={event} step={step} />
         ))}
       </ol>
-      {step && <OutputList attempts={followed.output.byStep.get(step.step) ?? []} trace={followed.trace} />}
+      {step && <OutputList attempts={followed.output.byStep.get(step.step ?? 0) ?? []} trace={followed.trace} />}
     </div>
   );
 }
 
-function StateAfter({ run, number, step }: { run: RunView; number: number; step?: Step }): JSX.Element {
+function StateAt({ run, row, trace }: { run: RunView; row: Row; trace: Followed["trace"] }): JSX.Element {
+  const { step: number, patches } = stateOf(trace, row);
+  const step = trace.steps.get(number);
   const wanted = useRef(number);
   wanted.current = number;
-  const { value, error } = useLoad(`${number}/${step?.status}`, async () => {
+  const { value, error } = useLoad(`${number}/${step?.hasResult}`, async () => {
     await sleep(SETTLE_MS);
     return wanted.current === number ? api.stateAt(run.id, number) : undefined;
   });
   if (!value) return error ? <Problem error={error} /> : <Loading />;
-  const when = number === 0 ? "at the start" : `${step && step.status !== "done" ? "at" : "after"} step ${number}`;
+  const when = step ? `${step.hasResult ? "after" : "at the start of"} step ${number}` : "at the start";
   return (
     <div class="stack">
+      {step && step !== row && <p class="muted">Step {number} was the last to finish before this.</p>}
       {value.scope && <Part title={`State of ${value.path} ${when}`} value={value.scope} step={step} />}
       <Part title={`State ${when}`} value={value.state} step={value.scope ? undefined : step} />
+      {patches.map((patch, index) => (
+        <Part key={index} title="Then patched with" value={patch} isPatch />
+      ))}
     </div>
   );
 }
@@ -144,20 +158,25 @@ export function Inspector(props: {
   run: RunView;
   followed: Followed;
   row?: Row;
-  stateStep?: number;
+  /** The row, if the reader chose it and the run has gone on since. */
+  chosen?: Row;
   tab?: string;
 }): JSX.Element {
-  const { run, followed, row, stateStep } = props;
+  const { run, followed, row, chosen } = props;
   const tabs = { step: "Step", state: "State", output: "Output" };
   const tab = Object.keys(tabs).find((id) => id === props.tab) ?? "step";
   return (
     <section class="pane" aria-label="Details">
       <Tabs tabs={tabs} current={tab} onChange={(next) => amend({ tab: next })}>
-        {tab === "step" && row && <RowDetail key={row.sequence} run={run} row={row} followed={followed} />}
-        {tab === "state" && stateStep === undefined && <Part title="State now" value={run.state} />}
-        {tab === "state" && stateStep !== undefined && (
-          <StateAfter run={run} number={stateStep} step={followed.trace.steps.get(stateStep)} />
+        {tab === "step" && row && (
+          <RowDetail key={JSON.stringify(choiceOf(row))} run={run} row={row} followed={followed} />
         )}
+        {tab === "state" &&
+          (chosen ? (
+            <StateAt run={run} row={chosen} trace={followed.trace} />
+          ) : (
+            <Part title="State now" value={run.state} />
+          ))}
         {tab === "output" && <AllOutput followed={followed} />}
       </Tabs>
     </section>

@@ -3,12 +3,14 @@ import type { ComponentChildren, JSX } from "preact";
 import type { ClientRun } from "../../../../shared/client/index.ts";
 import type { RunError } from "../../../../shared/graph/model/handler.ts";
 import { located } from "../format.ts";
-import { Time } from "../ui/parts.tsx";
+import type { Trace } from "../model/trace.ts";
+import { RunLink, Time } from "../ui/parts.tsx";
+import { Awaiting } from "./awaiting.tsx";
 import { ErrorText } from "./error.tsx";
 import { Questions } from "./questions.tsx";
 
-function Fault(props: { title: string; error: RunError; children?: ComponentChildren }): JSX.Element {
-  const { error } = props;
+function Fault(props: { title: string; error: RunError; child?: string; children?: ComponentChildren }): JSX.Element {
+  const { error, child } = props;
   return (
     <div class="notice" data-status="failed">
       <h2>
@@ -16,18 +18,24 @@ function Fault(props: { title: string; error: RunError; children?: ComponentChil
         {error.node && ` at ${located(error)}`}
       </h2>
       <ErrorText error={error} />
+      {child && (
+        <p>
+          Open the child run <RunLink id={child} />.
+        </p>
+      )}
       {props.children}
     </div>
   );
 }
 
-export function Standing({ run, onChange }: { run: ClientRun; onChange(): void }): JSX.Element {
-  const { status, error, undoError, signals, wakesAt } = run;
+export function Standing(props: { run: ClientRun; trace: Trace; onChange(): void }): JSX.Element {
+  const { run, trace, onChange } = props;
+  const { status, error, undoError, signals, wakesAt, awaiting } = run;
   return (
     <>
       {/* First, so that a notice that comes or goes cannot move a form. */}
       <Questions run={run} onChange={onChange} />
-      {error && status !== "blocked" && <Fault title="Failed" error={error} />}
+      {error && status !== "blocked" && <Fault title="Failed" error={error} child={trace.culprits.run?.child} />}
       {error && status === "blocked" && (
         <Fault title="Blocked" error={error}>
           <p>
@@ -37,11 +45,12 @@ export function Standing({ run, onChange }: { run: ClientRun; onChange(): void }
         </Fault>
       )}
       {undoError && (
-        <Fault title="The undo path stopped" error={undoError}>
+        <Fault title="The undo path stopped" error={undoError} child={trace.culprits.undo?.child}>
           <p>A redrive goes on with the undo.</p>
         </Fault>
       )}
-      {status === "sleeping" && (
+      <Awaiting steps={awaiting} />
+      {status === "sleeping" && (signals || wakesAt || !awaiting) && (
         <div class="notice" data-status="sleeping">
           <h2>{signals ? `Waiting for the signal ${signals.join(" or ")}` : "Sleeping"}</h2>
           {wakesAt && (

@@ -3,10 +3,9 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RunView } from "../../../../shared/run/model/public-types.ts";
 import { duration, located } from "../format.ts";
-import { isWinner, raceText, wonText } from "../model/races.ts";
 import { type Milestone, type Row, type Step, statusIn } from "../model/steps.ts";
 import type { Trace } from "../model/trace.ts";
-import { textOf, votesText } from "../model/words.ts";
+import { noteOf, tagsOf, textOf } from "../model/words.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Empty, STATUS_ICONS } from "../ui/parts.tsx";
 import { useSize } from "../ui/size.ts";
@@ -26,9 +25,6 @@ interface Props {
 
 function StepCells({ step, run, trace }: { step: Step } & Pick<Props, "run" | "trace">): JSX.Element {
   const shown = statusIn(run.status, step.status);
-  const tries = step.attempts > 1 && `${step.attempts} tries`;
-  const tags = [tries, votesText(step), raceText(step.spec, step, run, trace), isWinner(step) && "won"];
-  const note = [step.path, wonText(step)].filter(Boolean).join(", ") || Object.keys(step.patch ?? {}).join(", ");
   const { durationMs } = step;
   return (
     <>
@@ -37,16 +33,13 @@ function StepCells({ step, run, trace }: { step: Step } & Pick<Props, "run" | "t
         <Icon name={STATUS_ICONS[shown]} />
       </span>
       <span class="row-name">
-        <bdi>{step.node}</bdi> <bdi class="muted">{note}</bdi>
+        <bdi>{step.node}</bdi> <bdi class="muted">{noteOf(step)}</bdi>
       </span>
-      {tags.map(
-        (tag, index) =>
-          tag && (
-            <span key={index} class="tag">
-              {tag}
-            </span>
-          ),
-      )}
+      {tagsOf(step).map((tag) => (
+        <span key={tag} class="tag">
+          {tag}
+        </span>
+      ))}
       <span class="row-time">
         {shown === "done" && durationMs !== undefined ? duration(durationMs) : shown}
         {/* On a root scale, so that one long wait does not flatten the rest. */}
@@ -113,7 +106,7 @@ export function Timeline({ rows, run, trace, selected, onSelect, children }: Pro
         role="listbox"
         aria-label="Steps"
         tabIndex={0}
-        aria-activedescendant={selected && inView.includes(selected) ? `row-${selected.sequence}` : undefined}
+        aria-activedescendant={selected && inView.includes(selected) ? `row-${index}` : undefined}
         onScroll={(event) => setTop(event.currentTarget.scrollTop)}
         onKeyDown={onKeyDown}
         // A reader who scrolls keeps the selection, or each new step would pull the list back.
@@ -124,8 +117,8 @@ export function Timeline({ rows, run, trace, selected, onSelect, children }: Pro
           {inView.map((row, offset) => (
             // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the list has the focus and the keys
             <div
-              key={row.sequence}
-              id={`row-${row.sequence}`}
+              key={first + offset}
+              id={`row-${first + offset}`}
               class={`row ${row.kind}`}
               role="option"
               aria-selected={row === selected}
