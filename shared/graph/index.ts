@@ -23,6 +23,7 @@ export type { Graph, Registry, Shape, Validator } from "./model/graph.ts";
 export {
   type CutOff,
   doNotRetry,
+  type Emitted,
   type Handler,
   type Interrupt,
   type InterruptOptions,

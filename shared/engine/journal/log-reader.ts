@@ -25,6 +25,14 @@ export async function lastSlotWhere(
   return found;
 }
 
+/** The slot of a journal that holds the event of that number. */
+export const slotOfEvent = async (
+  reads: CoalescedReads,
+  journal: LogId,
+  last: Slot | undefined,
+  sequence: number,
+): Promise<number> => (await lastSlotWhere(reads, journal, last, ({ offset }) => offset < sequence))?.seq ?? 1;
+
 export class LogReader {
   readonly #reads: CoalescedReads;
   readonly #log: LogId;

@@ -1,12 +1,11 @@
 /** Calls the user's code. The dispatcher does so for inline nodes, and the node function for the rest. */
 
-import { deepFreeze, type Json } from "../../base/json.ts";
+import { deepFreeze } from "../../base/json.ts";
 import type { ActionSpec } from "../../graph/kinds/action.ts";
 import type { Graph } from "../../graph/model/graph.ts";
 import type { Handler, NodeContext } from "../../graph/model/handler.ts";
 import { timeoutOf } from "../../run/decide/attempt-results.ts";
-import { fieldAtSplit, handoverOf, isMapBranch, lineage, pathOf } from "../../run/model/cursors.ts";
-import { contentOf } from "../../run/model/field-values.ts";
+import { handoverOf, isMapBranch, itemAt, lineage, pathOf } from "../../run/model/cursors.ts";
 import { graphAt, nodeAt } from "../../run/model/graph-position.ts";
 import type { Cursor } from "../../run/model/run.ts";
 import { type BegunRun, idempotencyKey } from "../../run/model/status.ts";
@@ -16,6 +15,7 @@ import type { Clock } from "../ports/clock.ts";
 import type { NoticeRequest } from "../ports/runner.ts";
 import { callbackUrls } from "./callback-urls.ts";
 import { ChunkWriter } from "./chunk-writer.ts";
+import { chunksSince } from "./emitted.ts";
 import { NodeState } from "./node-state.ts";
 import { thrownResult } from "./thrown.ts";
 
@@ -54,8 +54,7 @@ function guard(
 function mapPosition(cursor: Cursor): { item: unknown; index?: number } {
   const branch = lineage(cursor).find(isMapBranch);
   if (!branch?.parent) return { item: undefined };
-  const items = contentOf(fieldAtSplit(branch.parent, branch.parent.group?.split.over as string)) as Json[] | undefined;
-  return { item: items?.[branch.index], index: branch.index };
+  return { item: itemAt(branch.parent, branch.index), index: branch.index };
 }
 
 const ABORT = Symbol("abort");
@@ -106,6 +105,8 @@ export function prepareNode(
       cutOff: deepFreeze(cutOff),
       idempotencyKey: key,
       signalUrl,
+      position: String(after),
+      emitted: (since) => chunksSince(context, runId, runKey, since),
       emit(chunk) {
         if (ended || abort.signal.aborted) return;
         chunks ??= new ChunkWriter(context, runId, { node, path, step, attempt, after, runKey });

@@ -9,6 +9,8 @@ import { observeFault } from "../ports/observer.ts";
 import { chunkJson, type DropReason, dropped } from "./chunk-value.ts";
 
 const BATCH_MS = 100;
+/** A chunk that ends a silence waits only for those that come with it. */
+const LEAD_MS = 5;
 /** How long a fault is sat out: while the node works, and once its result is being held up. */
 const WORKING_PATIENCE_MS = 60_000;
 const ENDED_PATIENCE_MS = 10_000;
@@ -35,6 +37,7 @@ export class ChunkWriter {
   #bytes = 0;
   #cancelTimer: (() => void) | undefined;
   #writing: Promise<void> = Promise.resolve();
+  #sentAt = -Infinity;
   #answeredAt = 0;
   #ending: { at: number; patienceMs: number; isLastTry?: true } | undefined;
 
@@ -68,7 +71,10 @@ export class ChunkWriter {
     const isFull = this.#bytes > LIMITS.streamBytes;
     if (isFull) this.#report("stream_full");
     this.#queue(isFull ? JSON.stringify(dropped("stream_full")) : json);
-    this.#cancelTimer ??= this.#context.clock.after(BATCH_MS, () => void this.#write());
+    if (this.#cancelTimer) return;
+    const { clock } = this.#context;
+    const delayMs = Math.min(BATCH_MS, Math.max(LEAD_MS, this.#sentAt + BATCH_MS - clock.now()));
+    this.#cancelTimer = clock.after(delayMs, () => void this.#write());
   }
 
   /** Call it once the node has ended. It returns less than a second after `withinMs`, however the store behaves. */
@@ -118,6 +124,7 @@ export class ChunkWriter {
   #write(): Promise<void> {
     this.#cancelTimer?.();
     this.#cancelTimer = undefined;
+    this.#sentAt = this.#context.clock.now();
     this.#writing = this.#writing.then(() => this.#store().catch((error) => this.#giveUp(error)));
     return this.#writing;
   }

@@ -6,7 +6,7 @@ import type { Entry } from "../../run/model/facts.ts";
 import type { RunEvent } from "../../run/model/public-types.ts";
 import { handful, ownCopy } from "../journal/coalesced-reads.ts";
 import type { BasicContext } from "../journal/context.ts";
-import { lastSlotWhere, PAGE_SLOTS } from "../journal/log-reader.ts";
+import { PAGE_SLOTS, slotOfEvent } from "../journal/log-reader.ts";
 import { knownId, unknownRun } from "../journal/run-ids.ts";
 import { journalOf, readEntry, slotsFrom } from "../journal/slots.ts";
 import type { Slot } from "../ports/store.ts";
@@ -68,7 +68,7 @@ export async function seekEvent(context: BasicContext, runId: string, after: num
   if (!isInBlob(last) && (await contentsOf(context, runId, last)).events.length + last.offset === 0)
     throw unknownRun(runId);
   if (checkCount("after", after) === 0) return 1;
-  return (await lastSlotWhere(context.reads, journal, last, ({ offset }) => offset < after))?.seq ?? 1;
+  return slotOfEvent(context.reads, journal, last, after);
 }
 
 /** What tells the run from an erased one that had its id. */

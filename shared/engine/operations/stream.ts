@@ -3,13 +3,14 @@
  * at any `yield` and never come back, so no variable here holds an item, an entry or the run across one.
  */
 import type { ChunkEvent, RunEvent } from "../../run/model/public-types.ts";
+import { ChunkReader } from "../journal/chunk-reader.ts";
 import { type BasicContext, readRun } from "../journal/context.ts";
 import { LogReader } from "../journal/log-reader.ts";
 import { journalOf } from "../journal/slots.ts";
 import { pollDelay, Wakeup } from "../ports/clock.ts";
 import type { StreamOptions } from "../ports/operations.ts";
-import { ChunkReader } from "./chunk-reader.ts";
-import { checkCount, EventReader, seekEvent } from "./events.ts";
+
+import { checkCount, EventReader, keyOfRun, seekEvent } from "./events.ts";
 import { startOf } from "./position.ts";
 
 /** A server needs two things that the items do not tell. */
@@ -40,7 +41,7 @@ export async function* streamRun(
   const { after = 0, afterChunk = after === 0 ? 0 : undefined } = startOf(options);
   const events = new EventReader(context, runId, await seekEvent(context, runId, after), after);
   const journal = new LogReader(context.reads, journalOf(runId), events.next.seq);
-  const chunks = options.chunks === false ? undefined : new ChunkReader(context, runId);
+  const chunks = options.chunks === false ? undefined : new ChunkReader(context, runId, () => keyOfRun(context, runId));
   if (afterChunk !== undefined) await chunks?.startAfterChunk(checkCount("afterChunk", afterChunk));
   const wakeup = new Wakeup(clock);
   let listeners: Set<() => void> | undefined;

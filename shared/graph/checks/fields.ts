@@ -91,7 +91,7 @@ const USES = {
   ],
   list: ["a list field", (f) => f.reducer !== "sum" && typed(f, "list")],
   time: ["a number or string field", (f) => f.reducer !== "append" && typed(f, "integer", "number", "string", "atom")],
-  poolKey: ["a replace field", (f) => f.reducer === "replace"],
+  replaced: ["a replace field", (f) => f.reducer === "replace"],
   childState: [
     "a field for an object, or an append field",
     (f) => f.reducer === "append" || (f.reducer === "replace" && typed(f, "dict")),

@@ -5,7 +5,7 @@ import { memoize } from "../../base/memoize.ts";
 import type { Field, Graph } from "../model/graph.ts";
 import { isRequired } from "../model/patch.ts";
 import type { FieldType } from "../model/spec.ts";
-import type { CompileContext } from "./context.ts";
+import { type CompileContext, nodesOf } from "./context.ts";
 
 type Section = "handlers" | "routers" | "subgraphs" | "migrations";
 
@@ -51,8 +51,19 @@ const WIDER: Partial<Record<FieldType, FieldType>> = { atom: "string", integer: 
 const overlap = ({ type: a }: Field, { type: b }: Field): boolean =>
   a === "any" || b === "any" || (WIDER[a] ?? a) === (WIDER[b] ?? b);
 
+/** Whether each node that runs the child is a map which puts its item in that field. */
+function isItemField({ spec, children }: CompileContext, child: Graph, key: string): boolean {
+  const runsChild = (ref: unknown): boolean => children.get(ref as string)?.graph === child;
+  return [...nodesOf(spec)].every(([node]) => {
+    if (node.kind === "parallel") return !Object.values(node.branches ?? {}).some(runsChild);
+    if (node.kind === "map") return !runsChild(node.ref) || node.itemInto === key;
+    return node.kind !== "subgraph" || !runsChild(node.ref);
+  });
+}
+
 /** Checks that a graph can run inside the one being compiled. */
-export function checkChild({ fields, issues }: CompileContext, child: Graph, path: string): void {
+export function checkChild(context: CompileContext, child: Graph, path: string): void {
+  const { fields, issues } = context;
   const report = (code: string, fault: string): void => issues.add(code, path, `Subgraph ${quote(child.id)} ${fault}`);
   if (depthOf(child) >= LIMITS.subgraphDepth) {
     report("subgraph_too_deep", `would nest subgraphs deeper than the limit of ${LIMITS.subgraphDepth}. Flatten it.`);
@@ -62,7 +73,7 @@ export function checkChild({ fields, issues }: CompileContext, child: Graph, pat
   }
   for (const [key, theirs] of child.fields) {
     const ours = fields.get(key);
-    if (!fields.has(key) && isRequired(theirs) && !issues.at("schema")) {
+    if (!fields.has(key) && isRequired(theirs) && !issues.at("schema") && !isItemField(context, child, key)) {
       report("incompatible_subgraph", `requires the field ${quote(key)}. Add it to this graph, or give it a default.`);
     } else if (ours && (ours.reducer !== theirs.reducer || !overlap(ours, theirs))) {
       const [there, here] = [theirs, ours].map(({ type, reducer }) => `${type} with ${reducer}`);

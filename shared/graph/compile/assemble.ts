@@ -16,7 +16,7 @@ function toEdge(edge: EdgeSpec, registry: Registry): Edge {
 /** The keys of a map that are about each item's action, and not about the map as a whole. */
 function actionOptionsOf(map: MapSpec): ActionOptions {
   const { name: _name, kind: _kind, ref: _ref, over: _over, concurrency: _cap, onError: _onError, ...rest } = map;
-  const { need: _need, winnersInto: _winners, ...options } = rest;
+  const { need: _need, winnersInto: _winners, failFast: _fails, itemInto: _item, ...options } = rest;
   return options;
 }
 

@@ -86,7 +86,7 @@ export function actionKeys(): KeysOf<ActionOptions & Catching> {
 }
 
 export function checkActionOptions(context: CompileContext, node: PartialSpec<ActionOptions>, path: string): void {
-  checkFieldUse(context, node.pool?.by, `${path}.pool.by`, "poolKey");
+  checkFieldUse(context, node.pool?.by, `${path}.pool.by`, "replaced");
   if (!node.inline || node.function === undefined) return;
   context.issues.add(
     "conflicting_options",

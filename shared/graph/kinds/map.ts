@@ -31,6 +31,21 @@ export interface MapSpec extends Named, Catching, Racing, ActionOptions {
   readonly over: string;
   readonly ref: string;
   readonly concurrency?: number;
+  /** A field of the subgraph that receives each branch's item. */
+  readonly itemInto?: string;
+}
+
+function checkItemField(context: CompileContext, { ref = "", itemInto }: PartialSpec<MapSpec>, path: string): void {
+  const { children, fields, issues } = context;
+  if (itemInto === undefined || issues.at(`${path}.ref`)) return;
+  const at = `${path}.itemInto`;
+  const graph = children.get(ref)?.graph;
+  if (!graph)
+    issues.add("conflicting_options", at, "A handler has no fields of its own. Read ctx.item, or run a graph.");
+  else if (fields.has(itemInto)) {
+    const message = `Both graphs have ${quote(itemInto)}, so every branch would write it back. Rename it in one of them.`;
+    issues.add("unsuitable_field", at, message);
+  } else checkFieldUse({ ...context, fields: graph.fields }, itemInto, at, "replaced");
 }
 
 /** A map's pool is the default of its subgraph's actions, which see only that graph's fields. */
@@ -51,6 +66,7 @@ export const MAP: NodeKind<MapSpec> = {
     over: nameType(),
     ref: refType(),
     concurrency: positiveType().optional(),
+    itemInto: nameType().optional().describe("A field of the subgraph that receives each branch's item."),
     ...racingKeys(),
     ...actionKeys(),
   }),
@@ -62,6 +78,7 @@ export const MAP: NodeKind<MapSpec> = {
     }
     checkActionOptions(context, node, path);
     checkPoolField(context, node, path);
+    checkItemField(context, node, path);
     checkRace(context, node, path);
   },
 };
@@ -78,13 +95,25 @@ type ItemOf<List> = List extends readonly (infer Item)[] ? Item : unknown;
 
 type BranchContext<List> = NodeContext<ItemOf<NonNullable<List>>> & { readonly index: number };
 
-export interface MapOptions<Over, Run, Target, Field = string, By = string>
+/** The fields of a graph that take such an item. */
+type ItemField<Run, Item> =
+  Run extends Graph<{ patch: infer Patch }>
+    ? {
+        [Field in keyof Patch]-?: unknown extends Item ? Field : [Item] extends [Patch[Field]] ? Field : never;
+      }[keyof Patch]
+    : Run extends Graph
+      ? string
+      : never;
+
+export interface MapOptions<Over, Run, Target, Field = string, By = string, Item = unknown>
   extends ActionOptions<By>,
     Catching<Target>,
     Racing<Field> {
   readonly over: Over;
   /** A handler or a graph, run once for each item. */
   readonly run: Run;
+  /** A field of that graph which receives the item, so that its nodes, routers and approvals see it with its type. */
+  readonly itemInto?: NoInfer<ItemField<Run, Item>>;
   /** @default 16 */
   readonly concurrency?: number;
 }
@@ -98,9 +127,12 @@ export const map = <
 >({
   run,
   ...options
-}: MapOptions<Over, Run, Target, NoInfer<FieldFor<In, number[]>>, NoInfer<Key<In>>>): NodeDefinition<
-  In,
-  "map",
-  NoInfer<Target>,
-  ResultOf<Run>
-> => defineNode("map", options, isGraph(run) ? { graph: run } : { handler: run });
+}: MapOptions<
+  Over,
+  Run,
+  Target,
+  NoInfer<FieldFor<In, number[]>>,
+  NoInfer<Key<In>>,
+  ItemOf<NonNullable<In["state"][Over]>>
+>): NodeDefinition<In, "map", NoInfer<Target>, ResultOf<Run>> =>
+  defineNode("map", options, isGraph(run) ? { graph: run } : { handler: run });

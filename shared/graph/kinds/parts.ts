@@ -69,19 +69,26 @@ export interface Racing<Field = string> {
   readonly need?: number;
   /** A list field that receives the names of those branches, or a map's indexes, in the order in which they finished. */
   readonly winnersInto?: Field;
+  /** The first branch that fails also fails the node, with its own error. @default false */
+  readonly failFast?: boolean;
 }
 
 export const racingKeys = (): KeysOf<Racing> => ({
   need: positiveType().max(LIMITS.branches).optional().describe("Joins once this many branches have finished."),
   winnersInto: nameType().optional().describe("A list field that receives the names or indexes of those branches."),
+  failFast: z.boolean().optional().describe("With need: the first branch that fails also fails the node."),
 });
 
 export function checkRace(context: CompileContext, node: PartialSpec<Racing & { over: string }>, path: string): void {
   const { winnersInto, need, over } = node;
   const conflict = (message: string): void => context.issues.add("conflicting_options", `${path}.winnersInto`, message);
+  const isRace = need !== undefined || context.issues.at(`${path}.need`);
+  if (node.failFast !== undefined && !isRace) {
+    const message = "Without need, the first failure already fails the node. Remove this, or add need.";
+    context.issues.add("conflicting_options", `${path}.failFast`, message);
+  }
   if (winnersInto === undefined) return;
   checkFieldUse(context, winnersInto, `${path}.winnersInto`, "results");
-  if (need === undefined && !context.issues.at(`${path}.need`))
-    conflict("Only a node with need has winners. Add need.");
+  if (!isRace) conflict("Only a node with need has winners. Add need.");
   if (winnersInto === over) conflict("The list and the winners need a field each.");
 }

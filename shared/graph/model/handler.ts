@@ -42,11 +42,23 @@ export interface NodeContext<Item = unknown, Answer = unknown> {
   readonly cutOff?: readonly CutOff[];
   /** Streams a JSON value to readers of the run. It does not enter the state or the history. */
   emit(chunk: unknown): void;
+  /** Where the run's stream stood when this attempt began. `stream` takes it as `after`. */
+  readonly position: string;
+  /** What this run's nodes have emitted since an earlier node's `ctx.position`, such as the text of one that was stopped. */
+  emitted(since: string): Promise<Emitted[]>;
   /**
    * A public URL that sends this signal to this run and branch, with a POST's JSON or form body as its value. It is the
    * same on every attempt at this step, and answers only the next wait for the signal.
    */
   signalUrl(name: string): Promise<string>;
+}
+
+export interface Emitted {
+  readonly node: string;
+  readonly path?: string;
+  readonly step: number;
+  readonly attempt: number;
+  readonly chunk: Json;
 }
 
 export interface CutOff {

@@ -3,6 +3,7 @@
 import { explain } from "../../base/causes.ts";
 import { quote } from "../../base/errors.ts";
 import { DEFAULTS } from "../../base/limits.ts";
+import type { MapSpec } from "../../graph/kinds/map.ts";
 import type { Edge, GraphNode } from "../../graph/model/graph.ts";
 import type { RunError } from "../../graph/model/handler.ts";
 import { END } from "../../graph/model/spec.ts";
@@ -12,12 +13,13 @@ import { errorAt, nodeAt } from "../model/graph-position.ts";
 import { byMoment } from "../model/races.ts";
 import type { Cursor, Group } from "../model/run.ts";
 import { applyOrReject, timeoutOf } from "./attempt-results.ts";
+import { giveItem } from "./border.ts";
 import { checkBounds } from "./bounds.ts";
 import { closeBranch, join } from "./branches.ts";
 import { type Decision, openInterrupt } from "./decision.ts";
-import { failOutright, failWith, finish } from "./finish.ts";
+import { failOutright, finish } from "./finish.ts";
 import { behaviourOf } from "./kinds/index.ts";
-import { unreachable } from "./race.ts";
+import { loseRace } from "./race.ts";
 import { hasSlot } from "./slots.ts";
 import { endWaiting } from "./waits.ts";
 
@@ -57,10 +59,17 @@ function nextToOpen({ opened, branches, results }: Group): number {
 const isOpen = (decision: Decision, cursor: Cursor, group: Group): boolean =>
   cursor.group === group && canMove(decision, cursor) && !isDecided(group);
 
-function openNext({ entry }: Decision, cursor: Cursor, group: Group): Cursor {
+/** Nothing if the branch refuses its item. It then stays unopened, so that a redrive reads the item again. */
+function openNext({ entry, graph }: Decision, cursor: Cursor, group: Group): Cursor | undefined {
   const index = nextToOpen(group);
-  entry.add({ t: "open", c: cursor.id, index });
-  return group.branches.get(index) as Cursor;
+  const { itemInto } = nodeAt(graph, cursor).spec as MapSpec;
+  const open = (): void => {
+    entry.add({ t: "open", c: cursor.id, index });
+    if (itemInto !== undefined) giveItem(entry, graph, group.branches.get(index) as Cursor, itemInto);
+  };
+  if (itemInto === undefined) open();
+  else applyOrReject(entry, graph, cursor, open);
+  return group.branches.get(index);
 }
 
 /**
@@ -75,7 +84,7 @@ function moveWithoutAttempts(decision: Decision, cursor: Cursor, group: Group): 
     for (let at = freed; at !== cursor && isOpen(decision, cursor, group); at = at.parent as Cursor)
       if (!at.group || isDecided(at.group)) advance(decision, at);
   while (group.split.kind === "parallel" && group.opened < group.split.count && isOpen(decision, cursor, group))
-    advance(decision, openNext(decision, cursor, group));
+    advance(decision, openNext(decision, cursor, group) as Cursor);
   decision.holdsAttempts = holdsAttempts;
 }
 
@@ -92,14 +101,14 @@ function moveGroup(decision: Decision, cursor: Cursor, group: Group): void {
   let waking = ready.next().value;
   while (holds() && group.busy.size < concurrency && (waking || group.opened < count)) {
     const branch = waking ?? openNext(decision, cursor, group);
+    if (!branch) return;
     advance(decision, branch);
     if (group.ready.has(branch.index)) return;
     waking &&= ready.next().value;
   }
   if (cursor.group !== group || !canMove(decision, cursor)) return;
   if (isWon(group)) join(entry, graph, cursor, group);
-  else if (isLost(group))
-    failWith(entry, graph, cursor, unreachable(cursor.node, need ?? count, count, [...group.failed.values()]));
+  else if (isLost(group)) loseRace(entry, graph, cursor, group);
 }
 
 function move(decision: Decision, cursor: Cursor): void {

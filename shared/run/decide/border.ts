@@ -8,7 +8,7 @@ import type { Field, Graph } from "../../graph/model/graph.ts";
 import { type Change, type Delta, toSet } from "../../graph/model/patch.ts";
 import { checkValue } from "../../graph/model/values.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
-import { fieldAtSplit, subtree } from "../model/cursors.ts";
+import { fieldAtSplit, itemAt, subtree } from "../model/cursors.ts";
 import { contentOf, type FieldValue } from "../model/field-values.ts";
 import { graphAt, nodeAt } from "../model/graph-position.ts";
 import type { Cursor } from "../model/run.ts";
@@ -52,6 +52,15 @@ export function enterGroups(entry: PendingEntry, root: Graph, cursor: Cursor, pa
     });
     if (lanes.some((delta) => delta.length > 0)) entry.add({ t: "convert", c: scope.id, lanes });
   }
+}
+
+/** Gives a map's new branch its item. It throws if the branch's type refuses that. */
+export function giveItem(entry: PendingEntry, root: Graph, branch: Cursor, key: string): void {
+  const child = graphAt(root, branch);
+  const what = `Subgraph ${quote(child.id)} does not take item ${branch.index}.`;
+  const item = itemAt(branch.parent as Cursor, branch.index);
+  const value = crossing(what, () => conform(child.fields.get(key) as Field, item));
+  entry.add({ t: "patch", c: branch.id, delta: [toSet(key, value)] });
 }
 
 function leaving(field: Field, { op }: FieldValue, value: Json | undefined): Change {

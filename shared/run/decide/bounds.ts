@@ -5,20 +5,43 @@ import { memoize } from "../../base/memoize.ts";
 import { type Graph, graphsWithin } from "../../graph/model/graph.ts";
 import type { RunError } from "../../graph/model/handler.ts";
 import type { Bounds } from "../../graph/model/spec.ts";
-import { lineage, stepParent, subtree, valueAt } from "../model/cursors.ts";
+import type { PendingEntry } from "../fold/pending-entry.ts";
+import { activityOf, lineage, runningUnder, stepParent, subtree, valueAt } from "../model/cursors.ts";
 import { errorAt, graphAt } from "../model/graph-position.ts";
 import type { Cursor, Run } from "../model/run.ts";
 import { isWorking } from "../model/status.ts";
 import { type Decision, openInterrupt } from "./decision.ts";
-import { failRun } from "./finish.ts";
+import { errorRouteOf, failRun, failWith } from "./finish.ts";
 
 export const graphBound = (graph: Graph, name: keyof Bounds): number => graph.spec.limits?.[name] ?? DEFAULTS[name];
 
+/** The nearest branch whose graph sets the bound. */
+function setterOf(root: Graph, cursor: Cursor, name: keyof Bounds): Cursor | undefined {
+  for (let at = cursor; at.parent; at = at.parent) if (graphAt(root, at).spec.limits?.[name] !== undefined) return at;
+  return undefined;
+}
+
 /** The nearest graph that sets the bound decides, and the caller may have lowered it. */
 function boundAt(run: Run, root: Graph, cursor: Cursor, name: keyof Bounds): number {
-  let bound: number | undefined;
-  for (let at = cursor; at.parent && bound === undefined; at = at.parent) bound = graphAt(root, at).spec.limits?.[name];
-  return Math.min(bound ?? graphBound(root, name), run.limits[name] ?? Infinity);
+  const setter = setterOf(root, cursor, name);
+  return Math.min(graphBound(setter ? graphAt(root, setter) : root, name), run.limits[name] ?? Infinity);
+}
+
+/** A bound that has been reached, and the cursor whose count has reached it. */
+interface Breach extends RunError {
+  readonly bound: keyof Bounds;
+  readonly scope: Cursor;
+}
+
+/** A subgraph's own bound takes the error route around that subgraph. The run's bounds, and a caller's, take none. */
+function enforce(entry: PendingEntry, root: Graph, cursor: Cursor, breach: Breach): void {
+  const { bound, scope } = breach;
+  const error = errorAt(cursor, breach);
+  const setter = setterOf(root, scope, bound);
+  const isOwn = setter && boundAt(entry.run, root, scope, bound) === graphBound(graphAt(root, setter), bound);
+  const holder = isOwn ? setter.parent : undefined;
+  if (holder && errorRouteOf(root, holder)?.to !== undefined) failWith(entry, root, holder, error);
+  else failRun(entry, root, error);
 }
 
 const hasInnerLimit = memoize((root: Graph): boolean =>
@@ -41,13 +64,24 @@ export const timeLeftOf = (run: Run, root: Graph, scope: Cursor): number =>
   timeLimitOf(run, root, scope) - (scope.parent ? (scope.runningMs ?? 0) : run.runningMs);
 
 /** Looks at the run's own time limit, and at those of the subgraphs around the cursor. */
-export function timeLimitError(run: Run, root: Graph, cursor: Cursor): RunError | undefined {
+function timeBreach(run: Run, root: Graph, cursor: Cursor): Breach | undefined {
   const scope = [run.root, ...timedAmong(root, () => lineage(cursor))].find((at) => timeLeftOf(run, root, at) <= 0);
   if (!scope) return undefined;
   const who = scope.parent ? `Subgraph ${quote(graphAt(root, scope).id)}` : "The run";
   const limit = timeLimitOf(run, root, scope);
   const message = `${who} used its ${limit} ms of running time. To allow more, ${howToRaise(run, "timeLimitMs", limit)}.`;
-  return { code: "time_limit", message };
+  return { code: "time_limit", message, bound: "timeLimitMs", scope };
+}
+
+export function stopOverdueNodes(entry: PendingEntry, root: Graph): void {
+  const { run } = entry;
+  if (run.ended || activityOf(run.root) !== "busy") return;
+  for (const scope of [run.root, ...timedBranches(run, root)]) {
+    const isOverdue = !run.ended && run.cursors.get(scope.id) === scope && timeLeftOf(run, root, scope) <= 0;
+    const [cursor] = isOverdue ? runningUnder(scope) : [];
+    const breach = cursor && timeBreach(run, root, cursor);
+    if (breach) enforce(entry, root, cursor, breach);
+  }
 }
 
 const howToRaise = ({ limits }: Run, name: keyof Bounds, limit: number): string =>
@@ -55,17 +89,17 @@ const howToRaise = ({ limits }: Run, name: keyof Bounds, limit: number): string 
     ? `redrive the run with a higher limits.${name} than it was started with`
     : `raise limits.${name}`;
 
-function countError(run: Run, graph: Graph, cursor: Cursor): RunError | undefined {
+function countBreach(run: Run, graph: Graph, cursor: Cursor): Breach | undefined {
   for (let at: Cursor | undefined = cursor; at; at = stepParent(at)) {
     const limit = boundAt(run, graph, at, "maxSteps");
     if (at.steps < limit) continue;
     const message = `The limit of ${limit} steps is reached before node ${quote(cursor.node)}. End the loop sooner, or ${howToRaise(run, "maxSteps", limit)}.`;
-    return { code: "step_limit", message };
+    return { code: "step_limit", message, bound: "maxSteps", scope: at };
   }
   const limit = boundAt(run, graph, cursor, "maxVisitsPerNode");
   if ((cursor.visits.get(cursor.node) ?? 0) < limit) return undefined;
   const message = `Node ${quote(cursor.node)} has had its ${limit} visits. End the loop sooner, or ${howToRaise(run, "maxVisitsPerNode", limit)}.`;
-  return { code: "visit_limit", message };
+  return { code: "visit_limit", message, bound: "maxVisitsPerNode", scope: cursor };
 }
 
 /** Branches that have not merged count too, or a wide map could spend any amount. */
@@ -99,11 +133,11 @@ function checkBudgets(decision: Decision, cursor: Cursor): boolean {
   return true;
 }
 
-/** Says whether the cursor's node may start. If not, the run has failed or paused. */
+/** Says whether the cursor's node may start. If not, the run has failed, paused or taken an error route. */
 export function checkBounds(decision: Decision, cursor: Cursor): boolean {
   const { entry, graph } = decision;
   const isNew = cursor.phase === "arrived";
-  const error = (isNew ? countError(entry.run, graph, cursor) : undefined) ?? timeLimitError(entry.run, graph, cursor);
-  if (error) failRun(entry, graph, errorAt(cursor, error));
-  return !error && checkBudgets(decision, cursor);
+  const breach = (isNew ? countBreach(entry.run, graph, cursor) : undefined) ?? timeBreach(entry.run, graph, cursor);
+  if (breach) enforce(entry, graph, cursor, breach);
+  return !breach && checkBudgets(decision, cursor);
 }

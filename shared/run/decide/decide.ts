@@ -5,15 +5,13 @@ import type { Letter } from "../model/across-runs.ts";
 import { earliest } from "../model/buckets.ts";
 import { activityOf, cursorAt, isWithin, runningUnder } from "../model/cursors.ts";
 import type { Fact } from "../model/facts.ts";
-import { errorAt } from "../model/graph-position.ts";
 import type { Cursor, Owner, Run, Ticket } from "../model/run.ts";
 import { isCurrent, isWorking } from "../model/status.ts";
 import { CUT_OFF, type TaskResult } from "../model/task-result.ts";
 import { advance } from "./advance.ts";
 import { acceptResult } from "./attempt-results.ts";
-import { timedBranches, timeLeftOf, timeLimitError } from "./bounds.ts";
+import { stopOverdueNodes } from "./bounds.ts";
 import type { Decision } from "./decision.ts";
-import { failRun } from "./finish.ts";
 import { hearChildren, takeSlots } from "./letters.ts";
 import { acceptNotice, type Sending, startNotices } from "./notices.ts";
 import { leastTimeLeftMs, spend, spendDetached, tightestLimitMs } from "./running-time.ts";
@@ -102,15 +100,6 @@ function acceptReports(entry: PendingEntry, graph: Graph, reports: readonly Task
     acceptReport(entry, graph, report);
   }
   return [];
-}
-
-function stopOverdueNodes(entry: PendingEntry, graph: Graph): void {
-  const { run } = entry;
-  if (run.ended || activityOf(run.root) !== "busy") return;
-  const overdue = [run.root, ...timedBranches(run, graph)].find((scope) => timeLeftOf(run, graph, scope) <= 0);
-  const [cursor] = overdue ? runningUnder(overdue) : [];
-  const error = cursor && timeLimitError(run, graph, cursor);
-  if (error) failRun(entry, graph, errorAt(cursor, error));
 }
 
 /** The cursors that wait for nodes whose stopping this dispatcher will see. */

@@ -121,9 +121,9 @@ export function failNode(entry: PendingEntry, graph: Graph, cursor: Cursor, erro
   if (wait && (to !== END || from.parent)) entry.add({ t: "wait", c: from.id, node: to, wait });
 }
 
-/** A failure that no attempt threw, and so that no retry would mend. */
+/** A failure that no attempt threw, and so that no retry would mend. One from further in keeps its own node. */
 export function failWith(entry: PendingEntry, graph: Graph, cursor: Cursor, cause: RunError): void {
-  const error = errorAt(cursor, cause);
+  const error = cause.node === undefined ? errorAt(cursor, cause) : cause;
   entry.add({ t: "fault", ...attemptAt(cursor), error });
   failNode(entry, graph, cursor, error);
 }

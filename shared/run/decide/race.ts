@@ -14,7 +14,7 @@ import type { RaceEnd } from "../model/facts.ts";
 import { graphAt, nodeAt } from "../model/graph-position.ts";
 import { winnersOf } from "../model/races.ts";
 import type { Cursor, Group, Wait } from "../model/run.ts";
-import { abandon } from "./finish.ts";
+import { abandon, failWith } from "./finish.ts";
 import { giveList } from "./kinds/behaviour.ts";
 import { signalsOf } from "./signal-paths.ts";
 
@@ -51,4 +51,11 @@ export function unreachable(node: string, need: number, count: number, failed: r
   const why = failed.length > 0 ? `${failed.length} of its ${count} have failed` : `it has only ${count}`;
   const message = `Node ${quote(node)} needs ${need} of its branches to finish, but ${why}.${reasons.join("")}`;
   return { code: "need_unreachable", message, cause: errors[0]?.cause };
+}
+
+export function loseRace(entry: PendingEntry, root: Graph, cursor: Cursor, { split, failed }: Group): void {
+  const { count, need = count, failFast } = split;
+  const branches = [...failed.values()];
+  const error = failFast ? branches[0]?.failed : undefined;
+  failWith(entry, root, cursor, error ?? unreachable(cursor.node, need, count, branches));
 }

@@ -131,6 +131,10 @@ function fieldAt({ parent, index, changes }: Cursor, key: string): FieldValue | 
   return change ? combine(base, change) : base;
 }
 
+/** The item of a map's branch. */
+export const itemAt = (holder: Cursor, index: number): Json | undefined =>
+  (contentOf(fieldAtSplit(holder, holder.group?.split.over as string)) as Json[] | undefined)?.[index];
+
 export const valueAt = (cursor: Cursor, key: string): Json | undefined => contentOf(fieldAt(cursor, key));
 
 /** The state that a cursor sees. Do not change the result. */
@@ -146,7 +150,8 @@ export function fieldsAt(cursor: Cursor): FieldValues {
 
 /** Whether enough branches have finished, or too many have failed. A deploy may have taken a race's `need` away. */
 export const isWon = ({ split, results }: Group): boolean => results.size >= (split.need ?? split.count);
-export const isLost = ({ split, failed }: Group): boolean => split.count - failed.size < (split.need ?? split.count);
+export const isLost = ({ split, failed }: Group): boolean =>
+  split.failFast ? failed.size > 0 : split.count - failed.size < (split.need ?? split.count);
 export const isDecided = (group: Group): boolean => isWon(group) || isLost(group);
 
 export function activityOf({ group, wait, phase, failed }: Cursor): Activity {

@@ -166,6 +166,8 @@ export interface Split {
   readonly over?: string;
   /** Makes the group a *race*, which joins once this many branches have finished. */
   readonly need?: number;
+  /** The race is lost as soon as one branch has failed. */
+  readonly failFast?: boolean;
 }
 
 export interface BranchResult {

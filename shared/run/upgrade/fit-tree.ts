@@ -133,8 +133,9 @@ export function adoptTree(root: Graph, tree: CursorSnapshot, past: PastMigration
     const outerOf = (index: number): Outer => outers[laneIndex(split, index)] as Outer;
     const now = group.pinned && convert(scope.values);
     const converted = node.children.map((child) => convertedFor(graph, child, newBase));
+    const { need, failFast } = node.spec as Racing;
     return {
-      split: { ...split, count, lanes, over, need: (node.spec as Racing).need },
+      split: { ...split, count, lanes, over, need, failFast },
       pinned:
         now &&
         [...graph.fields.keys()].flatMap((key) =>

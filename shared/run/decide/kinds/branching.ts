@@ -19,7 +19,7 @@ import { type Behaviour, resetFields } from "./behaviour.ts";
 
 function split(decision: Decision, cursor: Cursor, node: GraphNode, how: Omit<Split, "lanes">): void {
   const { entry, graph } = decision;
-  const { need, winnersInto } = node.spec as Racing;
+  const { need, winnersInto, failFast } = node.spec as Racing;
   // Before the split, so that a redrive reads the list again.
   if (need !== undefined && need > how.count) {
     failWith(entry, graph, cursor, unreachable(cursor.node, need, how.count));
@@ -32,7 +32,7 @@ function split(decision: Decision, cursor: Cursor, node: GraphNode, how: Omit<Sp
     throw new MilepostError("too_large", message);
   }
   const lanes = lanesOf(node, graphAt(graph, cursor));
-  entry.add({ t: "split", c: cursor.id, split: { ...how, lanes, need } });
+  entry.add({ t: "split", c: cursor.id, split: { ...how, lanes, need, failFast } });
   if (how.count > 0) enterGroups(entry, graph, cursor);
   checkHeld(entry, cursor);
 }

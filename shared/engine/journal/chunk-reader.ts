@@ -1,13 +1,12 @@
 import type { Json } from "../../base/json.ts";
 import { defined } from "../../base/json.ts";
 import type { ChunkEvent } from "../../run/model/public-types.ts";
-import { batchIn, type ChunkBatch, joinParts, lastNumber } from "../journal/chunk-log.ts";
-import { ownCopy } from "../journal/coalesced-reads.ts";
-import type { BasicContext } from "../journal/context.ts";
-import { LogReader, lastSlotWhere } from "../journal/log-reader.ts";
-import { chunksOf } from "../journal/slots.ts";
 import type { LogId, Slot } from "../ports/store.ts";
-import { keyOfRun } from "./events.ts";
+import { batchIn, type ChunkBatch, joinParts, lastNumber } from "./chunk-log.ts";
+import { ownCopy } from "./coalesced-reads.ts";
+import type { BasicContext } from "./context.ts";
+import { LogReader, lastSlotWhere } from "./log-reader.ts";
+import { chunksOf } from "./slots.ts";
 
 /** A place in the journal: a slot, and a number of events. */
 type Place = Pick<Slot, "seq" | "offset">;
@@ -27,9 +26,12 @@ export class ChunkReader {
   #slots: Slot[] = [];
   #ready: ChunkEvent[] = [];
   #batch: ChunkBatch | undefined;
+  readonly #findKey: () => Promise<string>;
   #runKey: string | undefined;
 
-  constructor(context: BasicContext, runId: string) {
+  /** `findKey` gives what tells the run from an erased one that had its id. */
+  constructor(context: BasicContext, runId: string, findKey: () => Promise<string>) {
+    this.#findKey = findKey;
     this.#context = context;
     this.#log = chunksOf(runId);
   }
@@ -86,7 +88,7 @@ export class ChunkReader {
   }
 
   async #key(): Promise<string> {
-    this.#runKey ??= await keyOfRun(this.#context, this.#log.runId);
+    this.#runKey ??= await this.#findKey();
     return this.#runKey;
   }
 
