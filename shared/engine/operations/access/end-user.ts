@@ -48,12 +48,23 @@ export class EndUser {
 
   /** An id that they chose has their prefix. One that they did not, such as a fork's, has none. */
   async run(given: string): Promise<OwnRun> {
-    const own =
-      (await this.#runAt(scopedId(this.name, given))) ??
-      // Damage to someone else's run must not give away that it is there.
-      (await this.#runAt(given).catch((error) => (isPassing(error) ? Promise.reject(error) : undefined)));
+    const own = (await this.#chosen(given)) ?? (await this.#unchosen(given));
     if (!own) throw unknownRun(given);
     return own;
+  }
+
+  /** Whether a new run of theirs under this id would hide one whose id they did not choose. */
+  async wouldHide(given: string): Promise<boolean> {
+    return (await this.#unchosen(given)) !== undefined && (await this.#chosen(given)) === undefined;
+  }
+
+  #chosen(given: string): Promise<OwnRun | undefined> {
+    return this.#runAt(scopedId(this.name, given));
+  }
+
+  /** Damage to someone else's run must not give away that it is there. */
+  #unchosen(given: string): Promise<OwnRun | undefined> {
+    return this.#runAt(given).catch((error) => (isPassing(error) ? Promise.reject(error) : undefined));
   }
 
   async #runAt(id: string): Promise<OwnRun | undefined> {

@@ -28,6 +28,8 @@ export const start: ForEndUsers<typeof starting.start> = async (user, perform, g
   if (!open) throw new MilepostError("unknown_graph", "The graph is closed to end users, or is not there.");
   // A lower limit would let them stop the run between two steps of their choice.
   refuseOption("limits", options.limits);
+  if (options.runId !== undefined && (await user.wouldHide(options.runId)))
+    throw new MilepostError("run_exists", "The end user has a run with this id.");
   const begin = async (): ReturnType<typeof perform> =>
     perform(graphId, { runId: options.runId, input: ownInput(open, user.claims, options.input) }, user.actor);
   // A new run holds nothing but its input and defaults.
