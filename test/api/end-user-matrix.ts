@@ -180,7 +180,8 @@ async function tryRoutes(host: MatrixHost, caller: MatrixCaller, targets: Target
           ? hear(line + ("wait" in query.shape ? "?wait=25" : ""), variant)
           : hear(line + variant, undefined, accept));
         if (right === "public") expect(status, about).toBe(404);
-        else if (!isLetIn(caller, endpoint)) expect(status, about).toBe(403);
+        else if (!isLetIn(caller, endpoint) || (endUser && String(variant).includes("step=")))
+          expect(status, about).toBe(403);
         else if (isStranger && path.includes("id")) expect([status, body.code], about).toEqual([404, "unknown_run"]);
         else if (right === "read" && !variant.includes("step")) expect(status, about).toBeLessThan(301);
       }

@@ -70,7 +70,7 @@ describe.each(DOORS)("through the %s door, an end user", (door) => {
     );
     expect([closed.code, closed.message]).toEqual(["unknown_graph", missing.message]);
     await refused(ann.start("chat", { input: { note: "Mine" } }), "unknown_state_field");
-    await refused(ann.start("chat", { limits: { steps: 1 } }), "forbidden");
+    await refused(ann.start("chat", { limits: { maxSteps: 1 } }), "forbidden");
   });
 
   test("has ids of their own, on every route", async () => {
@@ -82,17 +82,17 @@ describe.each(DOORS)("through the %s door, an end user", (door) => {
     for (const [title, client] of callers) {
       const run = await client.start("ask", { runId: "x", input: { title } });
       expect(run).toMatchObject({ id: "x", status: "paused", state: { title } });
-      expect([(await client.state("x")).title, (await client.stateAt("x", 0)).state.title]).toEqual([title, title]);
+      expect((await client.state("x")).title).toBe(title);
       const answered = await client.resume("x", { interruptId: run.interrupts[0].id, value: true });
       expect(answered).toMatchObject({ id: "x", status: "completed" });
       expect((await client.history("x")).at(-1).type).toBe("run_completed");
       await client.delete("x");
       await refused(client.get("x"), "unknown_run");
     }
-    for (const [, client] of callers) await client.run("chat", { runId: "y" });
-    await ann.signal("y", "go");
-    await bob.cancel("y");
-    const lastOf = async (client) => [(await client.wait("y")).status, (await client.history("y")).length];
+    for (const [, client] of callers) await client.run("chat", { runId: "x" });
+    await ann.signal("x", "go");
+    await bob.cancel("x");
+    const lastOf = async (client) => [(await client.wait("x")).status, (await client.history("x")).length];
     const [[, withSignal], [cancelled], [untouched, without]] = await Promise.all([ann, bob, staff].map(lastOf));
     expect([cancelled, untouched, withSignal > without]).toEqual(["cancelled", "sleeping", true]);
   });
@@ -160,6 +160,7 @@ describe.each(DOORS)("through the %s door, an end user", (door) => {
     expect([Object.keys(failed).sort(), failed.error]).toEqual([keys, { code: "node_failed" }]);
     await vi.waitFor(async () => expect((await ann.list({ status: "failed" })).runs[0].error).toEqual(failed.error));
     const { id } = await ann.run("chat");
+    await refused(ann.stateAt(id, 1), "forbidden");
     await ann.cancel(id);
     const items = await collect(ann.stream(id));
     expect(items.filter(({ type }) => type === "chunk")).toMatchObject([{ chunk: "Hello" }]);
@@ -247,7 +248,6 @@ describe.each(DOORS)("through the %s door, an end user", (door) => {
     const deploy = (endUsers) => hostAt(door, { store, app: defineApp({ graphs: [chat({ endUsers })] }) });
     const narrower = await deploy({ read: ["owner"] });
     expect((await narrower.ann.get("x")).state).toEqual({ owner: "ann" });
-    expect((await narrower.ann.stateAt("x", 1)).state).toEqual({ owner: "ann" });
     expect((await narrower.ann.list()).runs[0]).not.toHaveProperty("fields");
     const closed = await deploy(undefined);
     await refused(closed.ann.get("x"), "unknown_run");
@@ -260,7 +260,7 @@ describe.each(DOORS)("through the %s door, an end user", (door) => {
     const migrations = [{ version: 2, renameFields: { title: "note", note: "title" } }];
     const app = defineApp({ graphs: [chat({ migrations, endUsers: { read: ["note"] } })] });
     const { ann } = await hostAt(door, { store, app });
-    expect([await ann.state("x"), (await ann.stateAt("x", 1)).state]).toEqual([{ note: "Hi" }, { note: "Hi" }]);
+    expect(await ann.state("x")).toEqual({ note: "Hi" });
     expect(JSON.stringify(await ann.list())).not.toContain("Private");
     expect(await ann.list({ find: "private" })).toEqual({ runs: [] });
   });

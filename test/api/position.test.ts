@@ -16,10 +16,10 @@ const turns = line("turns", state, {
 });
 const chunksIn = (items) => items.flatMap(({ chunk }) => chunk ?? []);
 
-async function clientAt(door, graph) {
-  const host = await startHost(door, { app: defineApp({ graphs: [graph] }) });
+async function clientAt(door, graph, store = memoryStore(), options = {}) {
+  const host = await startHost(door, { store, app: defineApp({ graphs: [graph] }) });
   onTestFinished(async () => void (await host.close()));
-  return createClient({ url: host.url });
+  return createClient({ url: host.url, ...options });
 }
 
 describe.each(DOORS)("through the %s door", (door) => {
@@ -70,17 +70,13 @@ describe.each(DOORS)("through the %s door", (door) => {
   });
 });
 
-test("a stream from a position reads far fewer slots than the run has", async () => {
+test("an end user's stream from a position reads far fewer slots than the run has, on a cold host", async () => {
   const store = memoryStore();
   const nodes = Object.fromEntries(Array.from({ length: 400 }, (_, index) => [`n${index}`, says("old")]));
-  const graph = line(
-    "long",
-    state,
-    { ...nodes, go: signal("go", { into: "sent" }), last: says("new") },
-    { limits: { steps: 1000 } },
-  );
+  const rest = { limits: { maxSteps: 1000 }, input: [], endUsers: {} };
+  const graph = line("long", state, { ...nodes, go: signal("go", { into: "sent" }), last: says("new") }, rest);
   const runtime = open(graph, { store });
-  const { id, position } = await runtime.run("long");
+  const { id, position } = await runtime.run("long", { runId: "x", by: { endUser: "ann" } });
   await runtime.signal(id, "go");
   let slotsRead = 0;
   async function read(...args) {
@@ -88,7 +84,7 @@ test("a stream from a position reads far fewer slots than the run has", async ()
     slotsRead += page.slots.length;
     return page;
   }
-  const cold = open(graph, { store: { ...store, logs: { ...store.logs, read } }, sweepMs: Infinity });
-  expect(chunksIn(await collect(cold.stream(id, { after: position })))).toEqual(["new"]);
+  const client = await clientAt("local", graph, { ...store, logs: { ...store.logs, read } }, { endUser: "ann" });
+  expect(chunksIn(await collect(client.stream("x", { after: position })))).toEqual(["new"]);
   expect(slotsRead).toBeLessThan(60);
-});
+}, 120_000);

@@ -4,6 +4,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { eventsOf } from "../../run/fold/events.ts";
 import type { Entry } from "../../run/model/facts.ts";
 import type { RunEvent } from "../../run/model/public-types.ts";
+import type { Origin } from "../../run/model/run.ts";
 import { handful, ownCopy } from "../journal/coalesced-reads.ts";
 import type { BasicContext } from "../journal/context.ts";
 import { PAGE_SLOTS, slotOfEvent } from "../journal/log-reader.ts";
@@ -40,7 +41,7 @@ async function entryIn({ store }: BasicContext, runId: string, slot: Slot): Prom
 interface Contents {
   readonly events: readonly RunEvent[];
   /** Only the run's first entry has it. */
-  readonly runKey?: string;
+  readonly origin?: Origin;
   /** The size of each event, where the entry is in a blob and its events are shared. */
   readonly sizes?: ReadonlyMap<RunEvent, number>;
 }
@@ -48,8 +49,8 @@ interface Contents {
 async function contentsOf(context: BasicContext, runId: string, slot: Slot): Promise<Contents> {
   async function load(): Promise<Contents> {
     const entry = await entryIn(context, runId, slot);
-    const runKey = entry.facts.find((fact) => fact.t === "begin")?.origin.key;
-    return { events: eventsOf(entry, slot.offset), runKey };
+    const origin = entry.facts.find((fact) => fact.t === "begin")?.origin;
+    return { events: eventsOf(entry, slot.offset), origin };
   }
   if (!isInBlob(slot)) return load();
   return context.reads.large(`${slot.format}/${slot.offset}/${slot.body}`, async () => {
@@ -71,17 +72,22 @@ export async function seekEvent(context: BasicContext, runId: string, after: num
   return slotOfEvent(context.reads, journal, last, after);
 }
 
-/** What tells the run from an erased one that had its id. */
-export async function keyOfRun(context: BasicContext, runId: string): Promise<string> {
-  async function keyAt(seq: number): Promise<string | undefined> {
-    const [slot] = (await context.reads.read(journalOf(runId), seq, 1)).slots;
-    return slot && (await contentsOf(context, runId, slot)).runKey;
+/** It reads only the run's first entry, however long the run has grown. */
+export async function originOf(context: BasicContext, runId: string): Promise<Origin> {
+  async function originAt(seq: number): Promise<Origin | undefined> {
+    const [slot] = (await context.reads.read(journalOf(knownId(runId)), seq, 1)).slots;
+    if (!slot) throw unknownRun(runId);
+    return (await contentsOf(context, runId, slot)).origin;
   }
   // The run begins in slot 1, unless an erased one left blanks there.
-  const key = (await keyAt(1)) ?? (await keyAt(await seekEvent(context, runId, 1)));
-  if (key === undefined) throw unknownRun(runId);
-  return key;
+  const origin = (await originAt(1)) ?? (await originAt(await seekEvent(context, runId, 1)));
+  if (!origin) throw unknownRun(runId);
+  return origin;
 }
+
+/** What tells the run from an erased one that had its id. */
+export const keyOfRun = async (context: BasicContext, runId: string): Promise<string> =>
+  (await originOf(context, runId)).key;
 
 export async function* entriesFrom(context: BasicContext, runId: string, from: number): AsyncGenerator<[Entry, Slot]> {
   let [expected, seen] = [from, 0];

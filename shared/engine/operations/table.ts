@@ -203,7 +203,8 @@ const offload = async ({ store }: Context, runId: string, json: string): Promise
 export const HELPERS = {
   wait: helper(wait, { endUsers: ownReads.run }),
   stream: helper(streamRun, { endUsers: ownReads.stream }),
-  stateAt: helper(stateAt, { endUsers: ownReads.stateAt }),
+  // Closed, since a field may once have held what a later step took out of it.
+  stateAt: helper(stateAt),
   offload: helper(offload, { endUsers: ownReads.offload }),
   starterOf: helper(starterOf),
   answerForm: helper(answerForm),

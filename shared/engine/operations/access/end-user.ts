@@ -1,10 +1,11 @@
 import { hasCode, isPassing } from "../../../base/errors.ts";
-import { defined, type JsonObject } from "../../../base/json.ts";
+import { defined } from "../../../base/json.ts";
 import type { Graph } from "../../../graph/model/graph.ts";
 import type { EndUsersSpec } from "../../../graph/model/spec.ts";
 import type { Actor, Caller, RunView } from "../../../run/model/public-types.ts";
-import { type Context, readRun } from "../../journal/context.ts";
+import type { Context } from "../../journal/context.ts";
 import { scopedId, unknownRun, unscopedId } from "../../journal/run-ids.ts";
+import { originOf } from "../events.ts";
 import { starterOf } from "../start.ts";
 import { readableState } from "./readable-state.ts";
 import { isStarter, ownView, withheld } from "./views.ts";
@@ -68,17 +69,11 @@ export class EndUser {
   }
 
   async #runAt(id: string): Promise<OwnRun | undefined> {
-    const origin = await readRun(this.context, id, (run) => run.origin).catch((error) => {
+    const origin = await originOf(this.context, id).catch((error) => {
       if (!hasCode(error, "unknown_run")) throw error;
     });
     const open = origin?.endUser === this.name ? await this.graph(origin.graph) : undefined;
     return open && { ...open, id };
-  }
-
-  /** The readable part of a state that was stored under this shape. */
-  async state({ graph }: OpenGraph, state: JsonObject, shape: string, isBlocked = false): Promise<JsonObject> {
-    const stored = shape === graph.hash ? graph : await this.context.catalog.stored(shape);
-    return readableState(graph, stored, state, isBlocked);
   }
 
   async view(open: OpenGraph, run: RunView): Promise<object> {
@@ -86,7 +81,8 @@ export class EndUser {
     if (run.owner !== this.name || run.graph !== open.graph.id) throw unknownRun(run.id);
     if (!this.#mayRead && !(await isStarter(this.actor, () => starterOf(this.context, run.id))))
       return withheld({ ...run, id: unscopedId(this.name, run.id) });
-    const state = await this.state(open, run.state, run.shape, run.status === "blocked");
+    const stored = run.shape === open.graph.hash ? open.graph : await this.context.catalog.stored(run.shape);
+    const state = readableState(open.graph, stored, run.state, run.status === "blocked");
     return ownView(this.name, run, state, open.may?.includes("answer") === true);
   }
 }

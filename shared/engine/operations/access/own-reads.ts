@@ -1,10 +1,8 @@
 /** The reads that are open to end users. */
 import type { RunView } from "../../../run/model/public-types.ts";
-import type { Context } from "../../journal/context.ts";
 import { deferred } from "../deferred.ts";
 import type { ForEndUsers } from "../definition.ts";
-import { eventPage } from "../events.ts";
-import type * as travelling from "../fork.ts";
+import type { eventPage } from "../events.ts";
 import * as listing from "../list.ts";
 import type { streamRun } from "../stream.ts";
 import type { EndUser } from "./end-user.ts";
@@ -44,29 +42,6 @@ export const stream: ForEndUsers<typeof streamRun> = (user, perform, runId, opti
     ownItem,
     (error) => forEndUser(error, user.name),
   );
-
-/** The shape that a run was on when a step ended or, if it has no result, when it began. */
-async function shapeAt(context: Context, runId: string, step: number): Promise<string> {
-  let [first, present] = ["", ""];
-  let began: string | undefined;
-  for (let after: number | undefined = 0; after !== undefined; ) {
-    const page = await eventPage(context, runId, after);
-    for (const event of page.events) {
-      if (event.type === "run_started") first = present = event.shape;
-      if (event.type === "graph_adopted") present = event.to;
-      if (event.type === "node_started" && event.step === step) began ??= present;
-      if (event.type === "node_completed" && event.step === step) return present;
-    }
-    after = page.next;
-  }
-  return began ?? first;
-}
-
-export const stateAt: ForEndUsers<typeof travelling.stateAt> = async (user, perform, runId, step) => {
-  const own = await user.run(runId);
-  const { state } = await perform(own.id, step);
-  return { step, state: await user.state(own, state, await shapeAt(user.context, own.id, step)) };
-};
 
 /** What it stores is a reply, which has been cut down already. */
 export const offload = async (
