@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, test } from "vitest";
 import type { LogId, Slot, Store } from "../../shared/engine/ports/store.ts";
+import { boxesContract } from "./boxes-contract.ts";
 import { collect, journal, listing, posting, slot, upTo, walk } from "./fixtures.ts";
 import { listsContract } from "./lists-contract.ts";
 
@@ -10,8 +11,9 @@ export function storeContract(fresh: () => Store | Promise<Store>) {
   let records: Store["records"];
   let attempts: Store["attempts"];
   let blobs: Store["blobs"];
+  let boxes: Store["boxes"];
   beforeEach(async () => {
-    ({ logs, heads, records, attempts, blobs } = await fresh());
+    ({ logs, heads, records, attempts, blobs, boxes } = await fresh());
   });
   const seqs = async (log = journal) => (await logs.read(log, 0)).slots.map(({ seq }) => seq);
 
@@ -199,6 +201,7 @@ export function storeContract(fresh: () => Store | Promise<Store>) {
   });
 
   listsContract(() => ({ logs, heads }));
+  boxesContract(() => ({ boxes, heads, logs, records }));
 
   test("records are put, replaced and deleted", async () => {
     expect(await records.get("__proto__")).toBeUndefined();
