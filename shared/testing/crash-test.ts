@@ -8,7 +8,7 @@ import type { Graph } from "../graph/model/graph.ts";
 import type { Handler } from "../graph/model/handler.ts";
 import type { IdOf, InputOf } from "../graph/model/infer.ts";
 import type { RunView } from "../run/model/public-types.ts";
-import { type CrashPoint, crashingPorts } from "./crashing-ports.ts";
+import { crashingPorts, type Fault } from "./crashing-ports.ts";
 import { checkNames } from "./mock-handlers.ts";
 import { Scheduler, type TestOptions } from "./scheduler.ts";
 import type { Caller } from "./script.ts";
@@ -61,8 +61,8 @@ export function recordEffect(name: string, idempotencyKey?: string): void {
 
 const RUN_ID = "crash-test";
 
-/** One run to its end, on a host that dies at `point` and starts again. */
-async function trial(app: App, graph: string, options: CrashTestOptions, point?: CrashPoint) {
+/** One run to its end, on a host that dies where `fault` says and starts again. */
+async function trial(app: App, graph: string, options: CrashTestOptions, fault?: Fault) {
   await options.beforeEach?.();
   const nodes: Tally = new Map();
   const effects: Tally = new Map();
@@ -76,7 +76,7 @@ async function trial(app: App, graph: string, options: CrashTestOptions, point?:
   const scheduler: Scheduler = new Scheduler({ ...app, notify }, options, () => caller, counted);
   const boot = (ports: Pick<Scheduler, "store" | "clock">): LocalEngine =>
     createLocalEngine({ app: scheduler.app, store: ports.store, clock: ports.clock, owner: "host", sweepMs: Infinity });
-  const first = crashingPorts(scheduler, point);
+  const first = crashingPorts(scheduler, fault);
   let engine = boot(first);
   const restarted = first.died.then(() => {
     engine = boot(scheduler);
@@ -95,8 +95,10 @@ async function trial(app: App, graph: string, options: CrashTestOptions, point?:
   };
   try {
     await call(({ start }) => start(graph, { input: options.input, runId: RUN_ID }, { via }));
-    await scheduler.finish(RUN_ID);
-    return { run: await scheduler.read(RUN_ID), nodes, effects, writes: first.writes };
+    // A child that nobody waits for has effects too.
+    await scheduler.finish(RUN_ID, () => scheduler.runs.unfinished());
+    const waiting = scheduler.runs.holdingUp(RUN_ID);
+    return { run: await scheduler.read(RUN_ID), waiting, nodes, effects, writes: first.writes };
   } finally {
     scheduler.close();
   }
@@ -121,12 +123,15 @@ export async function crashTest<G extends Graph>(
     throw new MilepostError("invalid_request", `Name the graph to crash with the graph option: ${ids.join(", ")}.`);
   const same = { ...options, now: options.now ?? Date.now() };
   const clean = await trial(app, graph, same);
-  const { status, interrupts, signals = [] } = clean.run;
+  const { status } = clean.run;
   if (status === "paused" || status === "sleeping") {
-    const awaited = [...interrupts.map(({ node }) => `answers.${node}`), ...signals.map((name) => `signals.${name}`)];
+    const awaited = clean.waiting.flatMap(({ interrupts, signals = [] }) => [
+      ...interrupts.map(({ node }) => `answers.${node}`),
+      ...signals.map((name) => `signals.${name}`),
+    ]);
     throw new MilepostError("invalid_request", `The run waits for ever. Script ${[...new Set(awaited)].join(", ")}.`);
   }
-  const unstableFields = changedFields(clean.run, (await trial(app, graph, same)).run);
+  const unstableFields = changedFields(clean.run, (await trial(app, graph, same, "other ids")).run);
   const crashes: Crash[] = [];
   for (const write of clean.writes.keys()) {
     for (const when of ["before", "after"] as const) {

@@ -6,11 +6,14 @@ import type { Clock } from "../engine/ports/clock.ts";
 import type { Notice } from "../engine/ports/runner.ts";
 import type { Store } from "../engine/ports/store.ts";
 import type { Handler } from "../graph/model/handler.ts";
+import type { Parent } from "../run/model/across-runs.ts";
 import { inOrder, pathOf } from "../run/model/cursors.ts";
-import { isFinished, type RunView } from "../run/model/public-types.ts";
+import type { RunView } from "../run/model/public-types.ts";
 import type { Run } from "../run/model/run.ts";
+import type { BegunRun } from "../run/model/status.ts";
 import { describe } from "../run/read/run-view.ts";
 import { FakeClock, quiet } from "./fake-clock.ts";
+import { Families } from "./families.ts";
 import { type Handlers, mockHandlers } from "./mock-handlers.ts";
 import { type Caller, type Listener, Script, type ScriptOptions } from "./script.ts";
 
@@ -31,6 +34,17 @@ const listenersOf = ({ listening }: Run): Listener[] =>
     .sort()
     .flatMap((name) => inOrder(listening.get(name)?.values() ?? []).map(({ id }) => ({ name, path: pathOf(id) })));
 
+interface Inspected {
+  readonly view: RunView;
+  readonly parent?: Parent;
+  readonly listeners: readonly Listener[];
+}
+
+function inspect(run: BegunRun): Inspected {
+  const view = describe(run);
+  return { view, parent: run.origin.parent, listeners: view.signals ? listenersOf(run) : [] };
+}
+
 interface Waiter {
   isDone(): boolean;
   /** How far time may skip for its sake. */
@@ -50,15 +64,13 @@ export class Scheduler {
   /** It shares no cached run with the runtime, whose calls may hold a run while they wait for this clock. */
   readonly read: (runId: string) => Promise<RunView>;
   readonly notices: Notice[] = [];
+  readonly runs: Families = new Families();
   /** Each is called once, after the next write. */
   readonly readers = new Set<() => void>();
-  readonly #readListeners: (runId: string) => Promise<Listener[]>;
+  readonly #inspect: (runId: string) => Promise<Inspected>;
   readonly #time: FakeClock;
   readonly #script: Script;
   readonly #caller: () => Caller;
-  readonly #runs = new Map<string, RunView>();
-  readonly #children = new Map<string, Set<string>>();
-  readonly #parents = new Map<string, string>();
   readonly #running = new Set<string>();
   readonly #changed = new Set<string>();
   readonly #waiters = new Set<Waiter>();
@@ -77,7 +89,7 @@ export class Scheduler {
         : wrap((state, ctx) => this.#track(ctx.runId, ctx.signal, handler(state, ctx)));
     const context = createContext({ app, store, clock: time });
     this.read = (runId) => readRun(context, runId, describe);
-    this.#readListeners = (runId) => readRun(context, runId, listenersOf);
+    this.#inspect = (runId) => readRun(context, runId, inspect);
     this.#time = time;
     this.#caller = caller;
     this.#script = new Script(app, options);
@@ -112,10 +124,10 @@ export class Scheduler {
     return this.#until(isDone, () => end);
   }
 
-  /** Skips to each of the run's timers, until it has ended or only someone else can move it. */
-  finish(runId: string): Promise<void> {
+  /** Skips to each timer of the run and of those that hold it up, until it has ended or only someone else can move it. */
+  finish(runId: string, timed = (): RunView[] => this.runs.holdingUp(runId)): Promise<void> {
     const wakesAt = (): number => {
-      const timers = this.#family(runId).flatMap((id) => Date.parse(this.#runs.get(id)?.wakesAt ?? "") || []);
+      const timers = timed().flatMap((run) => Date.parse(run.wakesAt ?? "") || []);
       return timers.length > 0 ? timers.reduce((a, b) => Math.min(a, b)) : 0;
     };
     return this.#until(() => this.#rests(runId) && wakesAt() === 0, wakesAt);
@@ -142,17 +154,9 @@ export class Scheduler {
   }
 
   #rests(runId: string): boolean {
-    const family = new Set(this.#family(runId));
+    const family = new Set(this.runs.movedBy(runId));
     const active = [...this.#running, ...Array.from(this.#working, (work) => work.runId)];
     return !active.some((id) => family.has(id));
-  }
-
-  /** A run with all that it has started, and for a child that has ended also the runs above, which it has set going. */
-  #family(runId: string): string[] {
-    const family = [runId];
-    for (const id of family) for (const child of this.#children.get(id) ?? []) family.push(child);
-    const parent = this.#parents.get(runId);
-    return parent === undefined || this.#runs.has(runId) ? family : this.#family(parent);
   }
 
   #until(isDone: () => boolean, skipTo = (): number => 0): Promise<void> {
@@ -202,17 +206,11 @@ export class Scheduler {
     for (const runId of [...this.#changed]) {
       this.#changed.delete(runId);
       // A deleted run is unknown.
-      const run = await this.read(runId).catch(() => undefined);
-      if (run && !isFinished(run.status)) this.#runs.set(runId, run);
-      else this.#runs.delete(runId);
-      if (run?.parent !== undefined) {
-        this.#parents.set(runId, run.parent);
-        this.#children.set(run.parent, (this.#children.get(run.parent) ?? new Set<string>()).add(runId));
-      }
-      if (run?.status === "running") this.#running.add(runId);
+      const run = await this.#inspect(runId).catch(() => undefined);
+      this.runs.note(runId, run?.view, run?.parent);
+      if (run?.view.status === "running") this.#running.add(runId);
       else this.#running.delete(runId);
-      const listeners = run?.signals ? await this.#readListeners(runId) : [];
-      if (run) this.#script.play(this.#caller(), run, listeners)?.catch(this.#fail);
+      if (run) this.#script.play(this.#caller(), run.view, run.listeners)?.catch(this.#fail);
     }
   }
 
