@@ -11,6 +11,7 @@ import {
   GRAPH_INDEX,
   type IndexSchema,
   LIST_INDEX,
+  RUN_PREFIX,
 } from "../shared/adapters/dynamo/table.ts";
 import { RESULTS_FOLDER } from "../shared/engine/journal/attempt-item.ts";
 
@@ -33,7 +34,7 @@ const WRITE_AND_ERASE = [...READ, "PutItem", "UpdateItem", "DeleteItem", "BatchW
 
 const ACCESS: Record<Kind, Access> = {
   node: { items: READ, objects: ["GetObject"] },
-  // It deletes only inbox rows.
+  // It erases no run. What it deletes are inbox rows, keys and the rows of boxes.
   dispatcher: { items: [...READ, "PutItem", "UpdateItem", "DeleteItem"], objects: ["GetObject", "PutObject"] },
   api: {
     items: [...WRITE_AND_ERASE, "BatchGetItem"],
@@ -67,8 +68,12 @@ export function allowKey(grantee: IGrantable, key: IKey | undefined, service: st
   });
 }
 
-function allowPuts(grantee: IGrantable, table: ITable, prefix: string): void {
-  allow(grantee, ["dynamodb:PutItem"], [table.tableArn], {
+/** The partitions of mailboxes and pools. No run's id begins with `!`. */
+const BOX_PREFIX = `${RUN_PREFIX}!`;
+
+/** Only in the partitions whose key has this prefix. */
+function allowUnder(grantee: IGrantable, action: string, table: ITable, prefix: string): void {
+  allow(grantee, [`dynamodb:${action}`], [table.tableArn], {
     "ForAllValues:StringLike": { "dynamodb:LeadingKeys": [`${prefix}*`] },
   });
 }
@@ -78,7 +83,7 @@ export const RESULTS: string = `*/${RESULTS_FOLDER}/*`;
 
 /** What a node function needs to claim a slow attempt, and to store its result. */
 export function grantResults(grantee: IGrantable, { table, bucket, key }: Storage): void {
-  allowPuts(grantee, table, ATTEMPT_PREFIX);
+  allowUnder(grantee, "PutItem", table, ATTEMPT_PREFIX);
   allow(grantee, ["s3:PutObject"], [bucket.arnForObjects(RESULTS)]);
   allowKey(grantee, key, "s3", true);
 }
@@ -88,7 +93,8 @@ export function grantStorage(grantee: IGrantable, kind: Kind, { table, bucket, k
   const prefixed = (service: string, actions: readonly string[]): string[] => actions.map((one) => `${service}:${one}`);
   allow(grantee, prefixed("dynamodb", items), [table.tableArn]);
   for (const { name } of indexes) allow(grantee, ["dynamodb:Query"], [`${table.tableArn}/index/${name}`]);
-  if (kind === "node") allowPuts(grantee, table, CHUNK_PREFIX);
+  if (kind === "node") allowUnder(grantee, "PutItem", table, CHUNK_PREFIX);
+  if (kind === "dispatcher") allowUnder(grantee, "BatchWriteItem", table, BOX_PREFIX);
   allow(grantee, prefixed("s3", objects), [bucket.arnForObjects("*")]);
   // Without it, S3 answers 403 for a missing key.
   allow(grantee, ["s3:ListBucket"], [bucket.bucketArn]);

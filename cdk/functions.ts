@@ -22,7 +22,10 @@ export const LONGEST_TIMEOUT: Duration = Duration.minutes(15);
 const MEMORY_MB = 1024;
 /** The dispatcher mostly waits, and is billed for its memory meanwhile. */
 const DISPATCHER_MEMORY_MB = 512;
-/** These call each other in loops that a run's own bounds limit. Lambda would stop each loop at about 16 turns. */
+/**
+ * These call each other in loops, as a run goes from step to step, starts a child, or passes a pool's slot to the next
+ * run. Lambda would stop each loop at about 16 turns.
+ */
 const IN_LOOPS: readonly Kind[] = ["dispatcher", "node", "trigger"];
 /** Lambda's own three lines for each call are most of what the engine's functions would log. */
 const QUIET_LOGS = { loggingFormat: LoggingFormat.JSON, systemLogLevelV2: SystemLogLevel.WARN };

@@ -163,6 +163,11 @@ export class Milepost extends Construct implements IGrantable {
     return this.metric("StepTime", { statistic: "Average", ...options });
   }
 
+  /** How long attempts waited for a slot in a pool. In milliseconds, by default the average. */
+  metricSlotWaitTime(options?: MetricOptions): Metric {
+    return this.metric("SlotWaitTime", { statistic: "Average", ...options });
+  }
+
   #grant(grantee: IGrantable, right: Right | "all"): Grant {
     if (this.#rights) return this.#rights.grant(grantee, right);
     const scope = right === "all" ? "the scope of each right" : `the ${right} scope`;

@@ -1,6 +1,4 @@
 import { once } from "node:events";
-import { appendFileSync, existsSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import {
   action,
@@ -17,18 +15,8 @@ import {
 } from "milepost";
 import * as z from "zod";
 import example from "../../examples/refund/deployed.ts";
-
-/** Only node code has the variable. */
-const probe = (name: string) => join(process.env.PROBE as string, name);
-const note = (runId: string, what: object) => appendFileSync(probe(runId), `${JSON.stringify(what)}\n`);
-
-/** Its first attempt holds, ignoring its signal, until the test lets it go. */
-async function hold(_: unknown, { runId, attempt, idempotencyKey, signal }) {
-  note(runId, { attempt, idempotencyKey });
-  signal.addEventListener("abort", () => note(runId, { aborted: attempt }));
-  while (attempt === 1 && !existsSync(probe(`${runId}.go`))) await pause(10);
-  return { attempts: [attempt] };
-}
+import { ACROSS_RUNS } from "./across-runs.ts";
+import { hold, note } from "./probe.ts";
 
 const state = { attempts: append(z.number()) };
 
@@ -168,6 +156,7 @@ export default defineApp({
     ...[holding("slow", {}), holding("once", { atMostOnce: true }), holding("guarded", { function: "vault" })],
     ...[relay("relay", {}), relay("guarded-relay", { function: "vault" }), nap("nap", 60 * 60_000), nap("doze", 3000)],
     ...[order, bulky, booking, errand, contest, hasty, fragile, poll, big, apart],
+    ...ACROSS_RUNS,
   ],
   triggers: {
     ...example.triggers,

@@ -20,7 +20,7 @@ export class Lambda {
   readonly timeouts: number[] = [];
   /** How many times each asynchronous event is delivered. With none, it is put in `lost`. */
   copies = 1;
-  readonly lost: unknown[] = [];
+  readonly lost: Loose[] = [];
   readonly #idle: ChildProcess[] = [];
   readonly #busy = new Set<ChildProcess>();
 

@@ -5,5 +5,8 @@ import "./scenes/wakes.ts";
 import "./scenes/slow-nodes.ts";
 import "./scenes/callbacks.ts";
 import "./scenes/triggers.ts";
+import "./scenes/children.ts";
+import "./scenes/pools.ts";
+import "./scenes/finding.ts";
 import "./scenes/sweeper.ts";
 import "./scenes/review.ts";

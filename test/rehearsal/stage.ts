@@ -67,5 +67,16 @@ export async function detached(runId: string) {
 
 export const letGo = (runId: string) => writeFileSync(join(PROBE, `${runId}.go`), "");
 
+/** Asks the trigger function, as another function would. */
+export async function invoke(request: object) {
+  const { result, error } = await cloud.lambda("Trigger").invoke(request);
+  expect(error).toBeUndefined();
+  return result;
+}
+
+/** The keys of the items whose partition key has this text in it. */
+export const keysWith = async (text: string) =>
+  (await cloud.items()).filter(({ pk }) => pk.S.includes(text)).map(({ pk, sk }) => `${pk.S} ${sk.S}`);
+
 export const announced = (runId: string) =>
   cloud.events.filter(({ Detail }) => Detail.runId === runId).map(({ DetailType }) => DetailType);

@@ -40,12 +40,22 @@ describe("roles", () => {
       allows(role, { action: `dynamodb:${action}`, resource, keys: { "dynamodb:LeadingKeys": [key] } });
     expect(may("PutItem", "chunk#r")).toBe(true);
     for (const action of ["PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "PartiQLInsert"]) {
-      for (const key of ["run#r", "run#chunk#r", "record#link/x"]) expect(may(action, key)).toBe(false);
+      for (const key of ["run#r", "run#chunk#r", "run#!mail-r", "run#!pool-p", "record#link/x"])
+        expect(may(action, key)).toBe(false);
     }
     const [object] = cloud.calls.filter(
       ({ action, resource }) => action === "s3:PutObject" && !resource.includes("/results/"),
     );
-    for (const action of ["s3:PutObject", "s3:DeleteObject"]) expect(allows(role, { ...object, action })).toBe(false);
+    const letter = cloud.calls.find(({ resource }) => resource.includes("/letters/"));
+    for (const action of ["s3:PutObject", "s3:DeleteObject"])
+      for (const call of [object, letter]) expect(allows(role, { resource: call.resource, action })).toBe(false);
+  });
+
+  test("let the dispatcher delete in batches only from mailboxes and pools", () => {
+    const role = cloud.roles.get(cloud.lambda("Dispatcher").resource.id);
+    const batch = cloud.calls.find(({ action }) => action === "dynamodb:BatchWriteItem");
+    const may = (...keys: string[]) => allows(role, { ...batch, keys: { "dynamodb:LeadingKeys": keys } });
+    expect([may("run#!mail-r"), may("run#r"), may("run#!pool-p", "chunk#r")]).toEqual([true, false, false]);
   });
 });
 
