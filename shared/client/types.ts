@@ -2,11 +2,18 @@ import type { RunReply } from "../api/replies.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { CallArgs } from "../engine/operations/definition.ts";
 import type { Performed } from "../engine/operations/index.ts";
-import type { InboxItem, PageOptions, SignalOptions, StateAtStep, StreamOptions } from "../engine/ports/operations.ts";
+import type {
+  InboxItem,
+  PageOptions,
+  ListOptions as RunFilters,
+  SignalOptions,
+  StateAtStep,
+  StreamOptions,
+} from "../engine/ports/operations.ts";
 import type { AnyId, TypedRun, TypedStart } from "../engine/runtime/create-runtime.ts";
 import type { Graph, Shape } from "../graph/model/graph.ts";
 import type { IdOf } from "../graph/model/infer.ts";
-import type { ChunkEvent, RunEvent, RunStatus, RunSummary, RunView } from "../run/model/public-types.ts";
+import type { ChunkEvent, RunEvent, RunSummary, RunView } from "../run/model/public-types.ts";
 
 export interface ClientOptions {
   /** Where the API is, such as `http://127.0.0.1:4000`. */
@@ -33,7 +40,7 @@ export interface Waiting extends Abortable {
   readonly wait?: boolean;
 }
 
-export type ListOptions = PageOptions & Abortable & { readonly status?: RunStatus };
+export type ListOptions = RunFilters & Abortable;
 export type InboxOptions = PageOptions & Abortable & { readonly approver?: string };
 
 export type ClientRun<G extends Graph = Graph, Id = IdOf<G>> = TypedRun<G, Id> &

@@ -25,6 +25,8 @@ export async function cases(): Promise<unknown[]> {
   await client.get<"refnud">(run.id);
   // @ts-expect-error An answer names its interrupt.
   await client.resume(run.id, { value: true });
+  await client.list({ find: "A", owner: "ann", status: "failed", since: "2027-01-01T00:00:00Z" });
+  client.stream(run.id, { after: (await client.signal(run.id, "go")).position });
   const untyped = await createClient({ url: "http://127.0.0.1:4780" }).run("any", { input: { free: 1 } });
   return [amount, count, counts, untyped.state.free];
 }
