@@ -12,16 +12,21 @@ export interface Awaited {
   readonly more?: string;
 }
 
+export function listed(title: string, steps: readonly AwaitedView[], isPartial = false): Awaited {
+  const more = steps.length - MOST_SHOWN;
+  return {
+    title,
+    shown: steps.slice(0, MOST_SHOWN),
+    more: more > 0 ? `and ${isPartial ? "at least " : ""}${number(more)} more` : undefined,
+  };
+}
+
 /** One group for the child runs, and one for each pool. */
 export function awaitedIn(steps: readonly AwaitedView[]): Awaited[] {
-  const least = steps.length >= MOST_LISTED ? "at least " : "";
   return [...new Set(steps.map(({ pool }) => pool))].map((pool) => {
     const own = steps.filter((step) => step.pool === pool);
     const children = own.length > 1 ? "child runs" : "a child run";
-    return {
-      title: `Waiting for ${pool === undefined ? children : `a slot in the pool ${pool}`}`,
-      shown: own.slice(0, MOST_SHOWN),
-      more: own.length > MOST_SHOWN ? `and ${least}${number(own.length - MOST_SHOWN)} more` : undefined,
-    };
+    const awaited = pool === undefined ? children : `a slot in the pool ${pool}`;
+    return listed(`Waiting for ${awaited}`, own, steps.length >= MOST_LISTED);
   });
 }

@@ -1,6 +1,6 @@
 /** The commands that only read. */
-import type { Client } from "../../shared/client/index.ts";
 import { refuse } from "../exit.ts";
+import { pastOf } from "../past.ts";
 import { connect, LARGEST_PAGE, type RemoteOptions } from "../remote.ts";
 import { eventLine } from "../terminal/events.ts";
 import { note, print, report } from "../terminal/output.ts";
@@ -60,22 +60,12 @@ export async function inbox(options: ListOptions & { approver?: string }): Promi
   });
 }
 
-/** Why the latest notice of each interrupt failed, if it did. Only the history has that. */
-async function noticeErrors(client: Client, runId: string): Promise<Map<string, string>> {
-  const errors = new Map<string, string>();
-  for await (const event of client.allEvents(runId)) {
-    if (event.type === "notice_failed") errors.set(event.interruptId, event.message);
-    else if (event.type === "notice_sent") errors.delete(event.interruptId);
-  }
-  return errors;
-}
-
 export async function show(runId: string, options: RemoteOptions & { step?: number }): Promise<void> {
   const client = connect(options);
   if (options.step === undefined) {
     const run = await client.get(runId);
-    const errors = run.interrupts.length > 0 && !options.json ? await noticeErrors(client, runId) : undefined;
-    return report(options, run, () => runLines(options, run, errors));
+    const past = options.json ? undefined : await pastOf(client, run);
+    return report(options, run, () => runLines(options, run, past));
   }
   const at = await client.stateAt(runId, options.step);
   report(options, at, () => [

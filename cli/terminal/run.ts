@@ -6,8 +6,9 @@ import type { RunError } from "../../shared/graph/model/handler.ts";
 import { yetToVote } from "../../shared/run/model/names.ts";
 import type { InterruptView, RunStatus, RunView } from "../../shared/run/model/public-types.ts";
 import { count } from "../amounts.ts";
-import { awaitedIn } from "../awaited.ts";
+import { awaitedIn, listed } from "../awaited.ts";
 import { cutOffText, thrownText } from "../error-text.ts";
+import type { Past } from "../past.ts";
 import type { RemoteOptions } from "../remote.ts";
 import { sampleAnswer } from "../sample.ts";
 import { isLoopback } from "../signing.ts";
@@ -103,8 +104,11 @@ function questionLines(options: RemoteOptions, run: RunView, asked: InterruptVie
   ];
 }
 
-const awaitedLines = (options: RemoteOptions, { awaiting = [] }: RunView): Text[] =>
-  awaitedIn(awaiting).flatMap(({ title, shown, more }) => [
+function awaitedLines(options: RemoteOptions, { awaiting = [] }: RunView, past?: Past): Text[] {
+  const awaited = new Set(awaiting.map(({ child }) => child));
+  const others = [...(past?.children.values() ?? [])].filter(({ child }) => !awaited.has(child)).reverse();
+  const groups = [...awaitedIn(awaiting), ...(others.length > 0 ? [listed("Child runs that it started", others)] : [])];
+  return groups.flatMap(({ title, shown, more }) => [
     "",
     `${title}:`,
     ...indent([
@@ -112,6 +116,7 @@ const awaitedLines = (options: RemoteOptions, { awaiting = [] }: RunView): Text[
       ...(more ? [dim(more)] : []),
     ]),
   ]);
+}
 
 /** A failed run that has been undone stands at no node. */
 export const mayRedrive = ({ status, next, undoError }: RunView): boolean =>
@@ -133,8 +138,7 @@ function nextSteps(options: RemoteOptions, run: ClientRun): Text[] {
   ];
 }
 
-/** `noticeErrors` is by interrupt id. */
-export function runLines(options: RemoteOptions, run: ClientRun, noticeErrors?: ReadonlyMap<string, string>): Text[] {
+export function runLines(options: RemoteOptions, run: ClientRun, past?: Past): Text[] {
   const title = [bold(run.id), "  ", statusText(run.status)];
   if (run.withheld) return [title];
   const { error, undoError, forkedFrom } = run;
@@ -145,7 +149,7 @@ export function runLines(options: RemoteOptions, run: ClientRun, noticeErrors?: 
       graph: run.graph,
       owner: run.owner,
       parent: run.parent,
-      steps: String(run.steps),
+      steps: run.steps?.toString(),
       next: shorten([...new Set(run.next)].join(", "), MOST.lineLength),
       started: run.createdAt,
       updated: run.updatedAt,
@@ -160,10 +164,10 @@ export function runLines(options: RemoteOptions, run: ClientRun, noticeErrors?: 
       "cut off": stoppedBy && cutOffText(stoppedBy),
     }),
     ...stateLines("State", run.state),
-    ...awaitedLines(options, run),
+    ...awaitedLines(options, run, past),
     ...run.interrupts
       .slice(0, MOST.questions)
-      .flatMap((asked) => questionLines(options, run, asked, noticeErrors?.get(asked.id))),
+      .flatMap((asked) => questionLines(options, run, asked, past?.noticeErrors.get(asked.id))),
     ...nextSteps(options, run),
   ];
 }

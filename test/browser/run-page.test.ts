@@ -17,6 +17,7 @@ test.each(WIDTHS)("opens on the step whose router failed the run, at %i px", asy
   for (const node of ["inside", "sort"]) await nodeIs(page, node, "failed");
   await page.getByRole("tabpanel").getByText("unknown_route").waitFor();
   await page.getByRole("option", { name: /warm.*handled/ }).waitFor();
+  expect(await page.locator(".box-caption").allInnerTexts()).toEqual(["subgraph", "error handled", "action", "action"]);
   expect(await accessibilityFaults(page)).toEqual([]);
   await look(page, "router");
 });

@@ -56,8 +56,7 @@ test("the console agrees with the engine after every entry, of a run and of its 
         const refused = numbered.find((step) => !canFork(step));
         const fork = ({ step }) => refusalOf(world.during(operations.fork(runId, { step, runId: forkId }, PAT)));
         if (refused) expect(await fork(refused)).toBe("invalid_request");
-        const offered = numbered.filter(canFork);
-        if (offered.length === 0) return;
+        const offered = [{ step: 0 }, ...numbered.filter(canFork)];
         const refusal = await fork(offered[pick % offered.length]);
         // A branch may hold a value that the graph around it would refuse.
         if (refusal === "incompatible_graph") return;

@@ -140,7 +140,7 @@ function putOut(branch: Branch | undefined): void {
   if (branch) stop(Object.assign(branch, { isOut: true }).latest);
 }
 
-/** Older forks stored such a step's duration from its start in the original run. */
+/** The event of a step that a fork took over may count from that step's start in the original run. */
 function sinceFork(event: RunEvent, step: Step): RunEvent {
   if (event.type !== "node_completed") return event;
   return { ...event, durationMs: Math.min(event.durationMs, Date.parse(event.at) - Date.parse(step.at)) };

@@ -30,7 +30,7 @@ export function poolText({ pool }: Step): string | undefined {
 }
 
 /** Whether an error route has taken its failure. */
-const isHandled = (step: Step | undefined): boolean =>
+export const isHandled = (step: Step | undefined): boolean =>
   step?.status === "failed" && (step.events.at(-1)?.type === "edge_selected" || isHandled(step.parent));
 
 export function tagsOf(step: Step): string[] {

@@ -7,6 +7,7 @@ import type { Box } from "../model/layout.ts";
 import { needOf, raceText, soleVisit, tally, wonText } from "../model/races.ts";
 import { type Place, shownAt, statusOfAll } from "../model/steps.ts";
 import type { Trace } from "../model/trace.ts";
+import { isHandled } from "../model/words.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
 import { STATUS_ICONS } from "../ui/parts.tsx";
 
@@ -63,8 +64,11 @@ export function BoxView(props: { box: Box; lighting: Lighting; children: Compone
     );
   }
   const place = trace?.places.get(id);
-  const status = run && statusOfAll(run.status, shownAt(place));
-  const { text, done = 0, total = 0 } = progressOf(node, place, run);
+  const steps = shownAt(place);
+  const status = run && statusOfAll(run.status, steps);
+  const { text: progress, done = 0, total = 0 } = progressOf(node, place, run);
+  const wasHandled = status === "failed" && steps.every((step) => step.status !== "failed" || isHandled(step));
+  const text = wasHandled && total === 0 ? "error handled" : progress;
   const isOpen = lanes.length > 0;
   return (
     <div
