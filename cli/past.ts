@@ -1,5 +1,6 @@
 /** What `show` says of a run that only its history has. */
 import type { Client, ClientRun } from "../shared/client/index.ts";
+import { unless } from "../shared/client/refusals.ts";
 import type { AwaitedView } from "../shared/run/model/public-types.ts";
 
 export interface Past {
@@ -12,8 +13,8 @@ export interface Past {
 async function startsChildren(client: Client, { shape }: ClientRun): Promise<boolean> {
   // An end user's view names no shape.
   if (!shape) return false;
-  const { graphs } = await client.shape({ hash: shape });
-  return Object.values(graphs).some(({ spec }) => spec.nodes.some(({ kind }) => kind === "child"));
+  const stored = await client.shape({ hash: shape }).catch(unless("unknown_graph"));
+  return Object.values(stored?.graphs ?? {}).some(({ spec }) => spec.nodes.some(({ kind }) => kind === "child"));
 }
 
 /** A history may be long, so it is read only if it could hold any of this. */

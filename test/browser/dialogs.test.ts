@@ -193,6 +193,31 @@ describe("a start", () => {
   });
 });
 
+describe("a fork", () => {
+  test.each([true, false])("starts once when corrected after a lost reply (first arrived: %s)", async (arrives) => {
+    const page = await open(`runs/${(await client.run("broken")).id}`);
+    await press(page, "Fork");
+    await page.getByLabel(/^Patch/).fill('{"notes": ["first"]}');
+    const { runId } = await pressUnanswered(page, "Fork run", arrives);
+    await page.getByLabel(/^Patch/).fill('{"notes": ["corrected"]}');
+    await press(page, "Fork run");
+    await (arrives ? says(page, `did arrive, and started run ${runId}`) : page.waitForURL(new RegExp(runId)));
+    expect(await client.state(runId)).toEqual({ notes: [arrives ? "first" : "corrected"] });
+  });
+
+  test("warns for as long as its own run holds the key", async () => {
+    const { id } = await client.run("order", { input: { number: "F-1" } });
+    const page = await open(`runs/${id}`);
+    await press(page, "Fork");
+    const warning = page.getByText("Only one unfinished run may have this number");
+    await warning.waitFor();
+    await client.cancel(id);
+    await warning.waitFor({ state: "detached" });
+    await press(page, "Fork run");
+    await page.getByText(`forked from ${id}`).waitFor();
+  });
+});
+
 test("a redrive whose reply was lost does not apply its patch twice", async () => {
   const { id } = await client.run("broken");
   const page = await open(`runs/${id}`);

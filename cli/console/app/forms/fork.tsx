@@ -4,10 +4,12 @@ import { useState } from "preact/hooks";
 import { unless } from "../../../../shared/client/refusals.ts";
 import { randomId } from "../../../../shared/client/request.ts";
 import type { ForkOptions } from "../../../../shared/engine/ports/operations.ts";
+import { isFinished } from "../../../../shared/run/model/public-types.ts";
 import { api } from "../api.ts";
 import { located } from "../format.ts";
 import { codeOf, mayPass } from "../load.ts";
 import { fieldOf } from "../model/fields.ts";
+import { rootScope } from "../model/places.ts";
 import type { Step } from "../model/steps.ts";
 import { go } from "../route.ts";
 import { RunLink, Time } from "../ui/parts.tsx";
@@ -63,14 +65,20 @@ class Forker {
   }
 }
 
-export function Fork({ run, step: selected, steps = [] }: ForkProps): JSX.Element {
+export function Fork({ run, shape, step: selected, steps = [] }: ForkProps): JSX.Element {
   const [forker] = useState(() => new Forker());
   const [step, setStep] = useState(selected);
+  const { key } = rootScope(shape).spec;
   const send = (data: FormData): Promise<unknown> =>
     forker.fork(run.id, { step, runId: textIn(data, RUN_ID.name), ...repairIn(data) });
   return (
     <Form submit="Fork run" onSubmit={send} ifLost={IF_LOST}>
       <p>A new run goes on from this one's state. The nodes that follow run again, with their side effects.</p>
+      {key !== undefined && run.state[key] !== undefined && !isFinished(run.status) && (
+        <p class="notice" data-status="waiting">
+          Only one unfinished run may have this <code>{key}</code>. Cancel this run, or let it end, before you fork it.
+        </p>
+      )}
       <label class="field">
         <span class="label">From</span>
         <select value={step} onChange={(event) => setStep(Number(event.currentTarget.value))}>

@@ -28,7 +28,7 @@ export const nameWidth = (name: string): number => ruler.measureText(name).width
 function caption(node: NodeSpec): string {
   if (node.kind === "map") return `map over ${node.over}`;
   if (node.kind === "signal") return `signal ${node.signal}`;
-  if (node.kind === "child") return `child run of ${node.graph}`;
+  if (node.kind === "child") return `child ${node.graph}`;
   if (node.kind === "action" && node.pool) return `pool ${node.pool.name}`;
   if (node.kind === "sleep" && node.ms !== undefined) return `sleep ${duration(node.ms)}`;
   return node.kind;

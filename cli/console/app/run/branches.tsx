@@ -6,8 +6,8 @@ import { number } from "../format.ts";
 import { fateOf, raceText } from "../model/races.ts";
 import { choiceOf } from "../model/selection.ts";
 import type { Branch, Step } from "../model/steps.ts";
-import { amend } from "../route.ts";
-import { Badge, RunLink } from "../ui/parts.tsx";
+import { amend, href } from "../route.ts";
+import { Badge } from "../ui/parts.tsx";
 
 const FIRST_SHOWN = 20;
 
@@ -35,11 +35,7 @@ export function Branches({ step, run }: { step: Step; run: RunView }): JSX.Eleme
               ) : (
                 nameOf(branch)
               )}
-              {latest?.child && (
-                <span class="muted">
-                  run <RunLink id={latest.child} />
-                </span>
-              )}
+              {latest?.child && <a href={href(`runs/${latest.child}`)}>child run</a>}
               <span class="push">
                 <Badge status={fateOf(branch, step, run.status)} />
               </span>
