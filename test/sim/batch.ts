@@ -1,4 +1,5 @@
-import { type Outcome, runSchedule, type ScheduleOptions } from "./schedule.ts";
+import { meetingsOf } from "./program.ts";
+import { type Outcome, programOf, runSchedule, type ScheduleOptions } from "./schedule.ts";
 
 export interface Batch {
   readonly failures: Pick<Outcome, "seed" | "violations">[];
@@ -9,6 +10,7 @@ export interface Batch {
 export async function runBatch(from: number, count: number, options?: ScheduleOptions): Promise<Batch> {
   const batch: Batch = { failures: [], coverage: {} };
   for (let seed = from; seed < from + count; seed++) {
+    if (options?.only && !meetingsOf(programOf(seed))[options.only]) continue;
     const { violations, counts } = await runSchedule(seed, options);
     if (violations.length > 0) batch.failures.push({ seed, violations });
     for (const name in counts) batch.coverage[name] = (batch.coverage[name] ?? 0) + 1;

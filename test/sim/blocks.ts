@@ -28,12 +28,14 @@ export interface Step {
   readonly picks?: "same" | "own";
   /** The `fail` node that follows it, outside maps and for every second item. */
   readonly fails?: string;
+  /** It needs a slot in the program's pool. */
+  readonly pooled?: boolean;
 }
 
 export interface Wait {
-  readonly kind: "approval" | "signal" | "sleep";
+  readonly kind: "approval" | "signal" | "sleep" | "child";
   readonly name: string;
-  /** Its timeout, or how long it sleeps. */
+  /** Its timeout, or how long it sleeps. The last generation sleeps in place of starting a child. */
   readonly ms?: number;
   /** The field that holds its deadline. */
   readonly until?: string;
@@ -44,6 +46,9 @@ export interface Wait {
   readonly quorum?: number;
   readonly anyBranch?: boolean;
   readonly keep?: false;
+  /** It goes on as soon as its child has started. */
+  readonly leavesChild?: boolean;
+  readonly rescued?: boolean;
 }
 
 export interface Group {
@@ -82,6 +87,10 @@ export interface Program {
   readonly budget?: { readonly max: number; readonly onExceed: "fail" | "pause" };
   /** The graph lists the field `edits` as editable. */
   readonly editable: boolean;
+  /** A child runs the same blocks as its parent, in a graph of its own. This is how many graphs there are. */
+  readonly generations: number;
+  /** With `by`, each tenant has one. */
+  readonly pool?: { readonly size: number; readonly by?: "tenant" };
 }
 
 export const pathUnder = (outer: string, { kind, name, names }: Group, index: number): string =>

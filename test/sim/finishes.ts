@@ -39,6 +39,8 @@ export class Finishes {
     const [began, own] = [at.wait, freed.get(at)];
     const now = { at: fact.at, order: ++this.#order };
     if (fact.t === "begin") home.clear();
+    // A child's ending counts from when its letter is read.
+    else if (fact.t === "heard") freed.delete(at);
     else if (fact.t === "start" || fact.t === "drop" || fact.t === "close") home.delete(at);
     else if (fact.t === "done" && at.running && !at.branches) this.#free(at, now);
     else if (fact.t === "wait" && fact.wait.until && WAITS.includes(fact.wait.kind)) {

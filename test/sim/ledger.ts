@@ -15,13 +15,15 @@ export class Ledger {
   readonly attempts: (readonly [runId: string, key: string])[] = [];
   /** When each was last put. */
   readonly records = new Map<string, number>();
+  /** Each mailbox and pool that has been written to. */
+  readonly boxes = new Set<string>();
 
   constructor(
     private readonly world: World,
     private readonly releases: Releases,
     store: Store,
   ) {
-    const { logs, attempts, blobs, records } = store;
+    const { logs, attempts, blobs, records, boxes } = store;
     this.store = {
       ...store,
       logs: {
@@ -43,6 +45,11 @@ export class Ledger {
       },
       blobs: { ...blobs, put: (key, body) => this.blobs.set(key, body) && blobs.put(key, body) },
       records: { ...records, put: (key, value) => this.records.set(key, world.now) && records.put(key, value) },
+      boxes: {
+        ...boxes,
+        put: (box, row) => this.boxes.add(box) && boxes.put(box, row),
+        swap: (box, ...rest) => this.boxes.add(box) && boxes.swap(box, ...rest),
+      },
     };
   }
 
@@ -78,5 +85,6 @@ export class Ledger {
       world.emit(fact.t, life, stored);
       life.add(stored);
     }
+    world.emit("entry", life, at);
   }
 }

@@ -5,11 +5,12 @@ import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { type Batch, describeFailure, runBatch } from "./batch.ts";
+import { meetingsOf } from "./program.ts";
 
 const BATCH = 200;
 const text = { type: "string" } as const;
 const { values } = parseArgs({
-  options: { seed: text, from: text, count: text, jobs: text, coverage: { type: "boolean" } },
+  options: { seed: text, from: text, count: text, jobs: text, only: text, coverage: { type: "boolean" } },
 });
 
 function whole(name: "seed" | "from" | "count" | "jobs", otherwise: number, least = 0): number {
@@ -19,11 +20,17 @@ function whole(name: "seed" | "from" | "count" | "jobs", otherwise: number, leas
   process.exit(2);
 }
 
+const [{ only }, meetings] = [values, Object.keys(meetingsOf(0))];
+if (only !== undefined && !meetings.includes(only)) {
+  console.error(`--only must be one of: ${meetings.join(", ")}.`);
+  process.exit(2);
+}
+
 async function runAll(from: number, count: number, jobs: number): Promise<void> {
   const coverage: Batch["coverage"] = {};
   let [next, failed] = [from, 0];
   async function work(): Promise<void> {
-    const worker = fork(fileURLToPath(import.meta.url));
+    const worker = fork(fileURLToPath(import.meta.url), process.argv.slice(2));
     worker.on("exit", (code) => code !== 0 && process.exit(1));
     while (next < from + count) {
       const size = Math.min(BATCH, from + count - next);
@@ -38,12 +45,14 @@ async function runAll(from: number, count: number, jobs: number): Promise<void> 
   }
   await Promise.all(Array.from({ length: jobs }, work));
   if (values.coverage) for (const name of Object.keys(coverage).sort()) console.log(`${coverage[name]}\t${name}`);
-  console.log(`${count} schedules from seed ${from} in ${Math.round(process.uptime())} s: ${failed} failed.`);
+  const ran = (coverage.cloud ?? 0) + (coverage.local ?? 0);
+  console.log(`${ran} schedules from seed ${from} in ${Math.round(process.uptime())} s: ${failed} failed.`);
   if (failed > 0) console.log("Replay one with: npm run sim -- --seed N");
   process.exitCode = failed > 0 ? 1 : 0;
 }
 
-if (process.send) process.on("message", async ([from, count]: number[]) => process.send?.(await runBatch(from, count)));
+if (process.send)
+  process.on("message", async ([from, count]: number[]) => process.send?.(await runBatch(from, count, { only })));
 else if (values.seed === undefined)
   await runAll(whole("from", 0), whole("count", 100_000, 1), whole("jobs", availableParallelism(), 1));
 else {

@@ -34,6 +34,10 @@ export function approversIn(version: Version, quorum?: number): string[] {
 export const quorumIn = (version: Version, { quorum }: Wait): number | undefined =>
   quorum && (version === "compatible" || version === "swapped" ? Math.max(1, quorum - 1) : quorum);
 
+/** One deploy raises it, and another lowers it. */
+export const poolSizeIn = (version: Version, size: number): number =>
+  version === "compatible" ? size + 1 : version === "shifted" ? Math.max(1, size - 1) : size;
+
 /** For each of a version's migrations, what it does to a list of names. */
 export function renamesOf(version: Version, first: string[]): Record<string, string>[] {
   let names = first;

@@ -13,6 +13,8 @@ const MOST_LIVES = 5;
 export const FORCER = "cancels with force";
 export const LIFTER = "redrives with the graph's limits";
 
+const hasRoom = ({ ledger }: Scene): boolean => ledger.lives.filter(({ origin }) => !origin.parent).length < MOST_LIVES;
+
 async function start(scene: Scene, runId: string): Promise<void> {
   const { world, program } = scene;
   const { chance, pick, between, span } = world.dice;
@@ -21,7 +23,8 @@ async function start(scene: Scene, runId: string): Promise<void> {
     { maxVisitsPerNode: between(1, 2) },
     { timeLimitMs: span(8000) },
   ];
-  const request = { runId, limits: chance(0.25) ? pick(lower) : undefined };
+  const input = { tenant: `tenant ${Number(runId.at(-1)) % 2}` };
+  const request = { runId, input, limits: chance(0.25) ? pick(lower) : undefined };
   const submits = program.submitted && chance(0.7);
   const triggered = !submits && chance(0.25);
   if (submits) await insist(scene, "submit", ({ operations }) => operations.submitGraph(scene.spec));
@@ -110,19 +113,20 @@ async function fork(scene: Scene, life: Life): Promise<void> {
 }
 
 async function erase(scene: Scene, life: Life): Promise<void> {
-  const { world, ledger } = scene;
+  const { world } = scene;
   const told = await insist(scene, `delete ${life.runId}`, ({ operations }) => operations.delete(life.runId, by));
   world.emit("told delete", life, told);
-  const reuses = !life.origin.forkedFrom && !scene.program.submitted && ledger.lives.length < MOST_LIVES;
+  const reuses = !life.origin.forkedFrom && !life.origin.parent && !scene.program.submitted && hasRoom(scene);
   if (told.refusal || !reuses || world.dice.chance(0.5)) return;
   world.count("id used again");
   await start(scene, life.runId);
 }
 
 export function operate(scene: Scene, runs: number): void {
-  const { world, ledger } = scene;
+  const { world, program } = scene;
   const { chance, span } = world.dice;
-  for (let index = 0; index < runs; index++) world.spawn(span(10_000), () => start(scene, `run-${index}`));
+  for (let index = 0; index < runs; index++)
+    world.spawn(span(program.pool ? 2000 : 10_000), () => start(scene, `run-${index}`));
 
   world.on("started", (life: Life) => {
     if (chance(0.12)) world.spawn(span(60_000), () => cancel(scene, life));
@@ -140,11 +144,22 @@ export function operate(scene: Scene, runs: number): void {
       (life: Life) => chance(moment === "block" ? 0.3 : 0.03) && world.spawn(span(300), () => cancel(scene, life)),
     );
 
+  world.on("wait", (life: Life, { wait: { kind } }: Of<"wait">) => {
+    if ((kind === "child" || kind === "pool") && chance(0.04)) world.spawn(span(3000), () => cancel(scene, life));
+  });
+
+  // A parent and its child are erased together, as by someone who clears out an order.
+  world.on("erase", ({ origin }: Life) => {
+    const isKin = (other: Life) => other.origin.key === origin.parent?.key || other.origin.parent?.key === origin.key;
+    for (const life of scene.ledger.lives.filter((other) => isKin(other) && other.ending && !other.erased))
+      if (chance(0.4)) world.spawn(span(100), () => erase(scene, life));
+  });
+
   world.on("end", (life: Life, end: Of<"end">) => {
     if ((end.failure || end.undoError) && life.all("redrive").length < 2 && chance(0.7))
       world.spawn(span(5000), () => redrive(scene, life, end));
-    if (!life.origin.forkedFrom && ledger.lives.length < MOST_LIVES && chance(0.12))
-      world.spawn(span(3000), () => fork(scene, life));
-    if (chance(0.15)) world.spawn(span(60_000) + (chance(0.3) ? 120_000 : 0), () => erase(scene, life));
+    if (!life.origin.forkedFrom && hasRoom(scene) && chance(0.12)) world.spawn(span(3000), () => fork(scene, life));
+    if (chance(program.generations > 1 ? 0.3 : 0.15))
+      world.spawn(span(60_000) + (chance(0.3) ? 120_000 : 0), () => erase(scene, life));
   });
 }

@@ -99,7 +99,9 @@ export class Positions {
         at.parent?.finished?.push(at);
         break;
       case "drop":
-        for (const each of this.within(at.path)) Object.assign(each, { running: undefined, wait: undefined });
+        // A child cannot be started again, so it goes on until the race is over.
+        for (const each of this.within(at.path))
+          Object.assign(each, { running: undefined, wait: each.wait?.wait.kind === "child" ? each.wait : undefined });
         at.isOut = true;
         break;
       case "redrive":
@@ -131,10 +133,13 @@ export class Positions {
       case "answer":
       case "expire":
       case "wake":
+      case "grant":
+      case "heard":
         at.wait = undefined;
         break;
       case "end":
-        for (const each of this.within("")) if (each.wait && "id" in each.wait.wait) each.wait = undefined;
+        for (const each of this.within(""))
+          if (each.wait && ("id" in each.wait.wait || each.wait.wait.kind === "pool")) each.wait = undefined;
     }
   }
 }

@@ -10,6 +10,9 @@ const LATE_MS = 5000;
 const STALL_MS = 45_000;
 /** Refusals that the engine may meet and log while it works in the background. */
 const EXPECTED_CODES = ["unavailable", "unknown_run"];
+/** A child's start or cancel stays owed while a deploy that does not fit it is out. */
+const OWED_CODES = ["unknown_graph", "incompatible_graph"];
+const OUTBOX_FAULTS = ["Outbox not delivered", "Head not settled", "Run not swept"];
 /** The outbox stops waiting for a slow publisher. */
 const EXPECTED_ERRORS = ["InjectedError", "TimeoutError"];
 
@@ -45,8 +48,9 @@ export class Process {
       metric: (name) => world.count(`metric ${name}`),
       log: (_, message, { error, code, runId }) => {
         if (message === "Journal not written" || message === "Attempt not written") world.emit("sitting out", runId);
+        const isOwed = world.counts.deployed && OUTBOX_FAULTS.includes(message) && OWED_CODES.includes(code as string);
         const isExpected =
-          !error || EXPECTED_ERRORS.includes(error as string) || EXPECTED_CODES.includes(code as string);
+          !error || isOwed || EXPECTED_ERRORS.includes(error as string) || EXPECTED_CODES.includes(code as string);
         world.require(isExpected, "no surprise", () => `${this.name} logged ${message} for ${runId}: ${error} ${code}`);
       },
     };

@@ -25,10 +25,21 @@ const THEMES = {
 } satisfies Record<string, (typeof KINDS)[number][]>;
 const THEMED = [...Object.keys(THEMES), "failures", "races"] as (keyof typeof THEMES)[];
 
+/** What makes runs meet. A schedule then has many runs and takes longer, so most programs have none of it. */
+export function meetingsOf(seed: number): { children: boolean; pools: boolean } {
+  const { chance } = new Dice(seed ^ 0xfa111e5);
+  const meets = chance(0.25);
+  const children = meets && chance(0.55);
+  return { children, pools: meets && (!children || chance(0.3)) };
+}
+
 export function generateProgram(seed: number): Program {
   const { chance, between, pick, span } = new Dice(seed ^ 0x5eed);
   const nodes = new Map<string, Step | Wait | Group>();
-  const submitted = chance(0.08);
+  const { children, pools } = meetingsOf(seed);
+  const submitted = chance(0.08) && !children && !pools;
+  let childNodes = 0;
+  const isChildNext = (): boolean => children && childNodes < 2 && chance(childNodes === 0 ? 0.45 : 0.15);
   const theme = chance(0.7) ? pick(THEMED) : undefined;
   const often = (when: typeof theme, usual: number, themed: number): boolean => chance(theme === when ? themed : usual);
   let count = 0;
@@ -37,11 +48,13 @@ export function generateProgram(seed: number): Program {
     nodes.set(key, node);
     return node;
   };
-  const plain = (name = newName()): Step => ({
-    kind: "step",
-    name,
-    ms: chance(0.5) ? 0 : chance(0.06) ? 28_000 : span(often("failures", 0.2, 0.5) ? 25_000 : 600),
-  });
+  function plain(name = newName()): Step {
+    const ms = chance(0.5) ? 0 : chance(0.06) ? 28_000 : span(often("failures", 0.2, 0.5) ? 25_000 : 600);
+    // A queue forms only behind steps that take a while.
+    return pools && chance(0.7)
+      ? { kind: "step", name, ms: ms || pick([0, 200, 1500, 7000]), pooled: true }
+      : { kind: "step", name, ms };
+  }
 
   function anyStep(name: string, depth: number): Step {
     const retry = chance(0.3) ? { attempts: between(2, 4), delayMs: pick([0, 200, 3000, 70_000]) } : undefined;
@@ -73,6 +86,17 @@ export function generateProgram(seed: number): Program {
             remindEveryMs: often("quorums", 0.25, 0.4) ? 60_000 : undefined,
           };
     return known({ kind, name, ms, until, strict: chance(0.15), ...own });
+  }
+
+  function childNode(name = newName()): Wait {
+    childNodes += 1;
+    return known({
+      kind: "child",
+      name,
+      ms: pick([1, 300, 2000, 20_000]),
+      leavesChild: chance(0.2),
+      rescued: chance(0.3),
+    });
   }
 
   function wait(kind: Wait["kind"]): Block[] {
@@ -107,6 +131,7 @@ export function generateProgram(seed: number): Program {
   }
 
   function oneNode(depth: number): Block[] {
+    if (isChildNext()) return [childNode()];
     const kind = pick(["step", "step", "signal", "signal", "approval", "sleep"] as const);
     return [kind === "step" ? known({ ...anyStep(newName(), depth), rescued: chance(0.2) }) : waitNode(kind)];
   }
@@ -139,6 +164,7 @@ export function generateProgram(seed: number): Program {
   }
 
   function block(place: Place): Block[] {
+    if (count > 0 && isChildNext()) return [childNode()];
     const groups = place.depth < 2 && count < 8 ? GROUPS : [];
     const kind =
       theme && count === 0
@@ -160,16 +186,23 @@ export function generateProgram(seed: number): Program {
 
   const blocks = (place: Place, length: number): Block[] => Array.from({ length }, () => block(place)).flat();
 
+  const top = blocks({ depth: 0, looping: false }, between(1, theme || children ? 2 : 3));
+  if (children && childNodes === 0) top.splice(pick([0, top.length]), 0, childNode());
+  if (pools && ![...nodes.values()].some((node) => "pooled" in node)) top.unshift(known({ ...plain(), pooled: true }));
+  const hasGrandchildren = childNodes === 1 && top.some(({ kind }) => kind === "child") && chance(0.5);
+
   return {
-    blocks: blocks({ depth: 0, looping: false }, between(1, theme ? 2 : 3)),
+    blocks: top,
     nodes,
     items: Array.from({ length: pick([0, 1, 2, 2, 3, 3, 4]) }, (_, index) => 10 + index),
     submitted,
     perWait: !submitted && chance(0.15),
     undo: often("failures", 0.25, 0.5)
-      ? known({ kind: "step", name: "undo", ms: 40, doom: chance(0.3) ? "unmended" : undefined })
+      ? known({ kind: "step", name: "undo", ms: 40, doom: chance(0.3) ? "unmended" : undefined, pooled: pools })
       : undefined,
     editable: chance(0.5),
     budget: chance(0.15) ? { max: between(0, 4), onExceed: pick(["pause", "pause", "fail"] as const) } : undefined,
+    generations: hasGrandchildren ? 3 : children ? 2 : 1,
+    pool: pools ? { size: pick([1, 1, 2, 3]), by: chance(0.25) ? "tenant" : undefined } : undefined,
   };
 }

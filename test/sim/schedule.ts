@@ -26,6 +26,8 @@ export interface ScheduleOptions {
   readonly trace?: (line: string) => void;
   /** Breaks the store under the engine, to show that the checkers notice. */
   readonly sabotage?: (store: Store) => Store;
+  /** A batch skips the seeds whose program does not have this. */
+  readonly only?: string;
 }
 
 export interface Outcome {
@@ -43,8 +45,10 @@ const REVIEW_MS = 24 * 60_000;
 
 let compiled: { number: number; releases: Releases } | undefined;
 
+export const programOf = (seed: number): number => Math.floor(seed / SEEDS_PER_PROGRAM);
+
 function releasesFor(seed: number): Releases {
-  const number = Math.floor(seed / SEEDS_PER_PROGRAM);
+  const number = programOf(seed);
   if (compiled?.number !== number) compiled = { number, releases: releasesOf(generateProgram(number)) };
   return compiled.releases;
 }
@@ -63,7 +67,7 @@ function chooseFaults(world: World): void {
 
 function planDeploys({ world, deployment, app, program }: Scene, faultyMs: number): void {
   const { chance, pick, span, between } = world.dice;
-  const retentionMs = chance(0.1) ? pick([1000, 100_000]) : undefined;
+  const retentionMs = chance(program.generations > 1 ? 0.25 : 0.1) ? pick([1000, 100_000]) : undefined;
   const release =
     (version: Version): Release =>
     (process) => ({ ...install(world, process, app(version)), retentionMs });
@@ -107,7 +111,9 @@ export async function runSchedule(
   const { chance, pick, between } = world.dice;
   const releases = releasesFor(seed);
   const ledger = new Ledger(world, releases, sabotage(memoryStore()));
-  chooseFaults(world);
+  const { pool, generations } = releases.program;
+  // Only with no faults at all can a checker tell that one run's news has reached another too slowly.
+  if (!((pool || generations > 1) && chance(0.2))) chooseFaults(world);
   world.note("setup", "faults", () => world.rates);
   for (const block of releases.program.blocks) world.note("setup", "block", () => block);
   const isLocal = chance(0.2);
@@ -126,7 +132,7 @@ export async function runSchedule(
   const finalChecks = CHECKERS.map((checker) => checker(scene));
   const faultyMs = pick([20_000, 120_000, 600_000]);
   planDeploys(scene, faultyMs);
-  operate(scene, pick([1, 1, 1, 2]));
+  operate(scene, pick(pool && generations === 1 ? [2, 3, 4] : [1, 1, 1, 2]));
   answerInterrupts(scene);
   castVotes(scene);
   sendSignals(scene);

@@ -18,6 +18,7 @@ import {
   type Naming,
   namingOf,
   nodeNamesOf,
+  poolSizeIn,
   quorumIn,
   renamesOf,
   TWINS,
@@ -26,6 +27,7 @@ import {
 } from "./names.ts";
 
 export const GRAPH = "flow";
+const graphOf = (generation: number): string => (generation === 0 ? GRAPH : `${GRAPH}-${generation}`);
 export const SUBMITTED_GRAPH = "sent";
 export const TIMEOUT_MS = 30_000;
 export const HANG_TIMEOUT_MS = 1500;
@@ -52,7 +54,15 @@ function migrationsOf(version: Version, blocks: readonly Block[], isRoot: boolea
   return migrations.length > 0 ? migrations : undefined;
 }
 
-function build(program: Program, naming: Naming, id: string, blocks: readonly Block[], limits?: GraphLimits) {
+/** A generation's whole graph, or a part of it. */
+function build(
+  program: Program,
+  naming: Naming,
+  generation: number,
+  id = graphOf(generation),
+  blocks = program.blocks,
+  limits?: GraphLimits,
+) {
   const { version, named } = naming;
   const migrations = { count: (state) => ({ migrated: (state.migrated ?? 0) + 1 }) };
   const registry = { handlers: {}, routers: {}, subgraphs: {}, migrations };
@@ -65,13 +75,17 @@ function build(program: Program, naming: Naming, id: string, blocks: readonly Bl
     { key: "pick", type: "string", default: "" },
     { key: "items", type: "list", default: program.items },
     { key: "mended", type: "boolean", default: false },
+    { key: "tenant", type: "string", default: "" },
     { key: "padding", type: "string", default: "" },
   ] as object[];
 
   function handle(step: Step, counts?: string) {
     const { name: ref, retry, atMostOnce, inline, doom } = step;
     registry.handlers[ref] = (): Role => ({ step, naming, counts });
-    return { ref, retry, atMostOnce, inline, timeoutMs: doom === "hangs" ? HANG_TIMEOUT_MS : TIMEOUT_MS };
+    const pool = step.pooled
+      ? { ...program.pool, name: "pool", size: poolSizeIn(version, program.pool.size) }
+      : undefined;
+    return { ref, retry, atMostOnce, inline, pool, timeoutMs: doom === "hangs" ? HANG_TIMEOUT_MS : TIMEOUT_MS };
   }
 
   function branch(from: string, test: (state) => boolean, yes: string, no: string): void {
@@ -92,7 +106,7 @@ function build(program: Program, naming: Naming, id: string, blocks: readonly Bl
     const child = (body: readonly Block[], index: number): string | object => {
       if (isOneNode(group, index)) return oneNode(body[0]);
       const ref = `${name}-${index}`;
-      const built = build(program, naming, ref, body, limits);
+      const built = build(program, naming, generation, ref, body, limits);
       registry.subgraphs[ref] = compileGraph(built.spec, built.registry);
       return ref;
     };
@@ -102,6 +116,12 @@ function build(program: Program, naming: Naming, id: string, blocks: readonly Bl
     const runs = step ? handle(step) : kind === "parallel" ? { branches } : { ref: refs[0] };
     if (need) schema.push({ key: name, type: "list", default: [] });
     return { concurrency, need, winnersInto: need && name, over: kind === "map" ? "items" : undefined, ...runs };
+  }
+
+  function childOptions({ name, ms, leavesChild }: Wait) {
+    if (generation + 1 === program.generations) return { kind: "sleep", ms, onError: undefined };
+    schema.push({ key: name, type: "any", default: 0 });
+    return { graph: graphOf(generation + 1), input: ["mended", "tenant"], into: name, wait: !leavesChild };
   }
 
   function waitOptions(wait: Wait, to: string) {
@@ -137,13 +157,15 @@ function build(program: Program, naming: Naming, id: string, blocks: readonly Bl
     } else edges.push({ kind: "fixed", from: name, to });
     const onError = "rescued" in block && block.rescued ? to : undefined;
     if (block.kind === "step") nodes.push({ name, kind: "action", onError, ...handle(block) });
+    else if (block.kind === "child") nodes.push({ name, kind, onError, ...childOptions(block) });
     else nodes.push({ name, kind, onError, ...("bodies" in block ? groupOptions(block) : waitOptions(block, to)) });
     return name;
   }
 
   edges.push({ kind: "fixed", from: "start", to: blocks.reduceRight(add, "end") });
   const spec = { id, schema, nodes, edges, limits };
-  if (id !== GRAPH) return { spec: present({ ...spec, migrations: migrationsOf(version, blocks, false) }), registry };
+  if (id !== graphOf(generation))
+    return { spec: present({ ...spec, migrations: migrationsOf(version, blocks, false) }), registry };
 
   const undo = program.undo && add("end", program.undo);
   for (const twin of TWINS) schema.push({ key: named(twin), type: "string", default: twin });
@@ -173,17 +195,19 @@ export interface Releases {
 
 export function releasesOf(program: Program): Releases {
   const firstNaming = namingOf(program, "first");
-  const first = build(program, firstNaming, GRAPH, program.blocks);
+  const first = build(program, firstNaming, 0);
   const { migrations: _, ...allowed } = first.registry;
   const submitted = program.submitted ? { ...allowed, limits: LIMITS } : undefined;
   const apps = new Map<Version, App>([["removed", { graphs: [], submitted }]]);
   const namings = new Map<string, Naming>();
   function compile(version: Version): App {
     const naming = namingOf(program, version);
-    const { spec, registry } = version === "first" ? first : build(program, naming, GRAPH, program.blocks);
-    const graph = compileGraph(spec, registry);
-    namings.set(graph.hash, naming);
-    return { graphs: [graph], submitted, triggers: { queue: onMessage(graph, ({ body }) => JSON.parse(body)) } };
+    const graphs = Array.from({ length: program.generations }, (_, generation) => {
+      const { spec, registry } = build(program, naming, generation);
+      return compileGraph(spec, registry);
+    });
+    for (const { hash } of graphs) namings.set(hash, naming);
+    return { graphs, submitted, triggers: { queue: onMessage(graphs[0], ({ body }) => JSON.parse(body)) } };
   }
   return {
     program,

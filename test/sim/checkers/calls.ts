@@ -39,4 +39,10 @@ const HARMFUL = [
 /** Whether nothing of that kind has happened, nor any of `others`. */
 export const isCalm = (world: World, ...others: string[]): boolean => isFreeOf(world, ...HARMFUL, ...others);
 
+/** For a letter, its wake and a cold start, and well under the time between sweeps. */
+export const PROMPT_MS = 5000;
+
+/** Whether, besides, every wake has come at once. Nothing then has a reason to wait for a sweep. */
+export const isPrompt = (world: World): boolean => isCalm(world, "lostWake", "lateWake", "throttled", "outage");
+
 export const isFreeOf = ({ counts }: World, ...causes: string[]): boolean => !causes.some((cause) => counts[cause]);

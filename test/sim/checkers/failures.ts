@@ -5,7 +5,7 @@ import { outward, type Position } from "../positions.ts";
 import type { Checker } from "../scene.ts";
 
 /** A fault in the graph or a bound takes no error route. */
-const CAUGHT = /^(node_|outcome_unknown|stopped_|need_unreachable)|_timeout$/;
+const CAUGHT = /^(node_|outcome_unknown|stopped_|need_unreachable|child_failed)|_timeout$/;
 /** Any other failure in a race ends only its branch. */
 const BOUND = /_limit$|^budget_exceeded$/;
 

@@ -4,12 +4,14 @@ import * as bounds from "./bounds.ts";
 import { callbacks } from "./callbacks.ts";
 import { cancels, redrives, starts, views } from "./callers.ts";
 import { calm } from "./calm.ts";
+import * as children from "./children.ts";
 import { conflicts } from "./conflicts.ts";
 import { deliveries } from "./deliveries.ts";
 import * as detached from "./detached.ts";
 import { effects } from "./effects.ts";
 import * as failures from "./failures.ts";
 import * as outbox from "./outbox.ts";
+import * as pools from "./pools.ts";
 import * as quorums from "./quorums.ts";
 import * as races from "./races.ts";
 import { histories, lists, loads, states } from "./reading.ts";
@@ -18,7 +20,7 @@ import { senders } from "./signals.ts";
 import * as steps from "./steps.ts";
 
 export const CHECKERS: readonly Checker[] = [
-  ...[races, quorums, steps, bounds, failures, detached].flatMap((module) => Object.values(module)),
+  ...[children, pools, races, quorums, steps, bounds, failures, detached].flatMap((module) => Object.values(module)),
   ...[answers, rights, callbacks, starts, views, cancels, redrives, senders, calm, deliveries, effects, conflicts],
   ...[settling, states, histories, loads, lists, erasure],
   ...Object.values(outbox),

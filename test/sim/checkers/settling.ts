@@ -1,4 +1,5 @@
 /** Where a schedule must end up once its faults have stopped. */
+import { mailboxOf } from "../../../shared/engine/journal/letters.ts";
 import { linkKey } from "../../../shared/engine/journal/link-tokens.ts";
 import { chunksOf, folderOf, journalOf } from "../../../shared/engine/journal/slots.ts";
 import type { Life } from "../life.ts";
@@ -16,8 +17,10 @@ export const settling: Checker = (scene) => async () => {
   const { world, ignored } = scene;
   const guarantee = "no run is stranded";
   for (const life of kept(scene)) {
-    const { status, interrupts, signals, wakesAt } = await reader(scene).get(life.runId);
-    const isIgnored = status === "paused" && interrupts.every(({ id }) => ignored.has(id)) && !signals && !wakesAt;
+    const { status, interrupts, signals, wakesAt, awaiting } = await reader(scene).get(life.runId);
+    // `childEndings` requires that a child which is waited for has yet to end.
+    const isAtRest = status === "paused" || (status === "sleeping" && awaiting);
+    const isIgnored = isAtRest && interrupts.every(({ id }) => ignored.has(id)) && !signals && !wakesAt;
     world.count(`ended ${status}`);
     world.require(
       life.ending ? status === life.ending.status : isIgnored,
@@ -40,7 +43,7 @@ export const erasure: Checker = ({ world, ledger }) => {
     world.require(isTrue, guarantee, () => `The delete of ${life.runId} got ${refusal}`);
   });
   return async () => {
-    const { logs, heads, attempts, blobs, records } = ledger.store;
+    const { logs, heads, attempts, blobs, records, boxes } = ledger.store;
     for (const life of ledger.lives.filter((each) => each.erased && ledger.latest(each.runId) === each)) {
       const { runId } = life;
       const blobKeys = [...ledger.blobs.keys()].filter((key) => key.startsWith(folderOf(runId)));
@@ -57,6 +60,7 @@ export const erasure: Checker = ({ world, ledger }) => {
         attempt: (await Promise.all(ledger.attempts.map(([id, key]) => id === runId && attempts.get(id, key)))).some(
           Boolean,
         ),
+        letter: (await boxes.first(mailboxOf(runId), "", 1)).length > 0,
         head: await heads.get(runId),
         blob: (await Promise.all(blobKeys.map(blobs.get))).some(Boolean),
         link: (await Promise.all(linkKeys.map(records.get))).some(Boolean),

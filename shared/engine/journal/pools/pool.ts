@@ -91,7 +91,10 @@ export async function playRound(context: Context, box: string, round: Round): Pr
       if (poolIn(row)?.version !== version) {
         if (++lost === TRIES) throw new MilepostError("unavailable", "Too many runs are using this pool at once.");
         if (lost === 1) continue;
-        await pause(clock, backoffMs({ firstMs: 5, maxMs: 200 }, lost, Math.random()));
+        await pause(
+          clock,
+          backoffMs({ firstMs: 5, maxMs: 200 }, lost, Number.parseInt(version.slice(0, 4), 16) / 0x10000),
+        );
         row = await boxes.get(box, HOLDERS);
         continue;
       }
