@@ -89,6 +89,8 @@ export interface Program {
   readonly editable: boolean;
   /** A child runs the same blocks as its parent, in a graph of its own. This is how many graphs there are. */
   readonly generations: number;
+  /** Each graph has `tenant` as its key. */
+  readonly keyed: boolean;
   /** With `by`, each tenant has one. */
   readonly pool?: { readonly size: number; readonly by?: "tenant" };
 }

@@ -25,7 +25,8 @@ export class Finishes {
   #isLast({ group, index, node }: Position, byTimer: boolean): boolean {
     const last = group?.need && (lanesOf(this.program, group)[index].body.at(-1) as Step | Wait);
     if (!last || last.name !== node) return false;
-    return last.kind === "step" ? !last.fails : WAITS.includes(last.kind) && !(byTimer && last.strict);
+    // A child node gets here only where it is a sleep.
+    return last.kind === "step" ? !last.fails : [...WAITS, "child"].includes(last.kind) && !(byTimer && last.strict);
   }
 
   #free(at: Position, moment: Moment): void {

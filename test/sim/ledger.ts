@@ -13,7 +13,7 @@ export class Ledger {
   readonly blobs = new Map<string, string>();
   /** The run and key of each detached attempt's item. */
   readonly attempts: (readonly [runId: string, key: string])[] = [];
-  /** When each was last put. */
+  /** When each was last written to. */
   readonly records = new Map<string, number>();
   /** Each mailbox and pool that has been written to. */
   readonly boxes = new Set<string>();
@@ -44,7 +44,11 @@ export class Ledger {
         put: (runId, key, ...rest) => this.attempts.push([runId, key]) && attempts.put(runId, key, ...rest),
       },
       blobs: { ...blobs, put: (key, body) => this.blobs.set(key, body) && blobs.put(key, body) },
-      records: { ...records, put: (key, value) => this.records.set(key, world.now) && records.put(key, value) },
+      records: {
+        ...records,
+        put: (key, value) => this.records.set(key, world.now) && records.put(key, value),
+        swap: (key, ...rest) => this.records.set(key, world.now) && records.swap(key, ...rest),
+      },
       boxes: {
         ...boxes,
         put: (box, row) => this.boxes.add(box) && boxes.put(box, row),

@@ -49,6 +49,12 @@ export class Life {
     for (const fact of inherited) this.#follow(fact);
   }
 
+  /** From its input. It is the key, where the graph has one, and may choose its pool. */
+  get tenant(): string {
+    const started = [...this.inherited, ...this.facts].find((fact) => fact.t === "started");
+    return started?.input.find(([key]) => key === "tenant")?.[2] as string;
+  }
+
   all<Type extends Fact["t"]>(type: Type, where: (fact: Of<Type>) => unknown = () => true): Of<Type>[] {
     return this.facts.filter((fact) => fact.t === type && where(fact as never)) as Of<Type>[];
   }

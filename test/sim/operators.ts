@@ -23,10 +23,10 @@ async function start(scene: Scene, runId: string): Promise<void> {
     { maxVisitsPerNode: between(1, 2) },
     { timeLimitMs: span(8000) },
   ];
-  const input = { tenant: `tenant ${Number(runId.at(-1)) % 2}` };
+  const input = { tenant: runId === "run-2" ? "second" : "first" };
   const request = { runId, input, limits: chance(0.25) ? pick(lower) : undefined };
   const submits = program.submitted && chance(0.7);
-  const triggered = !submits && chance(0.25);
+  const triggered = !submits && !program.keyed && chance(0.25);
   if (submits) await insist(scene, "submit", ({ operations }) => operations.submitGraph(scene.spec));
   const send = async (): Promise<void> => {
     const told = await insist<unknown>(
@@ -38,6 +38,8 @@ async function start(scene: Scene, runId: string): Promise<void> {
           : served.operations.start(submits ? SUBMITTED_GRAPH : GRAPH, request, by),
       NOT_YET,
     );
+    // The key is most wanted just as it comes free.
+    if (told.refusal === "key_in_use") return void world.once("end", () => world.spawn(span(2000), send));
     world.count(triggered ? "triggered" : submits ? "submitted" : "started");
     world.emit("told start", runId, told);
   };
@@ -126,7 +128,7 @@ export function operate(scene: Scene, runs: number): void {
   const { world, program } = scene;
   const { chance, span } = world.dice;
   for (let index = 0; index < runs; index++)
-    world.spawn(span(program.pool ? 2000 : 10_000), () => start(scene, `run-${index}`));
+    world.spawn(span(program.pool || program.keyed ? 2000 : 10_000), () => start(scene, `run-${index}`));
 
   world.on("started", (life: Life) => {
     if (chance(0.12)) world.spawn(span(60_000), () => cancel(scene, life));
@@ -158,7 +160,7 @@ export function operate(scene: Scene, runs: number): void {
   world.on("end", (life: Life, end: Of<"end">) => {
     if ((end.failure || end.undoError) && life.all("redrive").length < 2 && chance(0.7))
       world.spawn(span(5000), () => redrive(scene, life, end));
-    if (!life.origin.forkedFrom && hasRoom(scene) && chance(0.12)) world.spawn(span(3000), () => fork(scene, life));
+    if (!life.origin.forkedFrom && hasRoom(scene) && chance(program.keyed ? 0.3 : 0.12)) world.spawn(span(3000), () => fork(scene, life));
     if (chance(program.generations > 1 ? 0.3 : 0.15))
       world.spawn(span(60_000) + (chance(0.3) ? 120_000 : 0), () => erase(scene, life));
   });

@@ -26,15 +26,10 @@ export class PoolUse {
   readonly holds: Stay<"start">[] = [];
 
   constructor({ world, program }: Scene) {
-    function poolOf(life: Life): string {
-      if (!program.pool?.by) return "";
-      const started = [...life.inherited, ...life.facts].find((fact) => fact.t === "started") as Of<"started">;
-      return started.input.find(([key]) => key === "tenant")?.[2] as string;
-    }
     const stay = <Type extends "wait" | "start">(life: Life, fact: Of<Type>): Stay<Type> => ({
       life,
       fact,
-      pool: poolOf(life),
+      pool: program.pool?.by ? life.tenant : "",
       until: Infinity,
       graceMs: 0,
       lateMs: 0,

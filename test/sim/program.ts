@@ -26,18 +26,18 @@ const THEMES = {
 const THEMED = [...Object.keys(THEMES), "failures", "races"] as (keyof typeof THEMES)[];
 
 /** What makes runs meet. A schedule then has many runs and takes longer, so most programs have none of it. */
-export function meetingsOf(seed: number): { children: boolean; pools: boolean } {
+export function meetingsOf(seed: number): { children: boolean; pools: boolean; keys: boolean } {
   const { chance } = new Dice(seed ^ 0xfa111e5);
   const meets = chance(0.25);
-  const children = meets && chance(0.55);
-  return { children, pools: meets && (!children || chance(0.3)) };
+  const [children, pools] = [meets && chance(0.5), meets && chance(0.5)];
+  return { children, pools, keys: meets && (!(children || pools) || chance(0.15)) };
 }
 
 export function generateProgram(seed: number): Program {
   const { chance, between, pick, span } = new Dice(seed ^ 0x5eed);
   const nodes = new Map<string, Step | Wait | Group>();
-  const { children, pools } = meetingsOf(seed);
-  const submitted = chance(0.08) && !children && !pools;
+  const { children, pools, keys } = meetingsOf(seed);
+  const submitted = chance(0.08) && !(children || pools || keys);
   let childNodes = 0;
   const isChildNext = (): boolean => children && childNodes < 2 && chance(childNodes === 0 ? 0.45 : 0.15);
   const theme = chance(0.7) ? pick(THEMED) : undefined;
@@ -202,6 +202,7 @@ export function generateProgram(seed: number): Program {
       : undefined,
     editable: chance(0.5),
     budget: chance(0.15) ? { max: between(0, 4), onExceed: pick(["pause", "pause", "fail"] as const) } : undefined,
+    keyed: keys,
     generations: hasGrandchildren ? 3 : children ? 2 : 1,
     pool: pools ? { size: pick([1, 1, 2, 3]), by: chance(0.25) ? "tenant" : undefined } : undefined,
   };

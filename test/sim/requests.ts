@@ -28,6 +28,7 @@ export async function insist<Value>(
   const { world, deployment } = scene;
   let version: Version = "first";
   for (let tries = 1; ; tries++) {
+    const sentAt = world.now;
     try {
       world.note("caller", name);
       const value = await deployment.request((served) => {
@@ -39,6 +40,7 @@ export async function insist<Value>(
     } catch (error) {
       const code = error instanceof MilepostError ? error.code : undefined;
       world.note("caller", `${name}: ${code ?? "fault"}`);
+      if (code === "key_in_use") world.emit("key in use", name, error.runId, sentAt);
       if (code && ERROR_STATUS[code] < 500 && !passing.includes(code)) return { refusal: code, tries, version };
       if (!(error instanceof InjectedError || code === "unavailable" || passing.includes(code as string))) throw error;
       await world.sleep(world.dice.span(Math.min(2000 * tries, 60_000)) + 50 * tries);

@@ -111,7 +111,7 @@ export async function runSchedule(
   const { chance, pick, between } = world.dice;
   const releases = releasesFor(seed);
   const ledger = new Ledger(world, releases, sabotage(memoryStore()));
-  const { pool, generations } = releases.program;
+  const { pool, generations, keyed } = releases.program;
   // Only with no faults at all can a checker tell that one run's news has reached another too slowly.
   if (!((pool || generations > 1) && chance(0.2))) chooseFaults(world);
   world.note("setup", "faults", () => world.rates);
@@ -132,7 +132,7 @@ export async function runSchedule(
   const finalChecks = CHECKERS.map((checker) => checker(scene));
   const faultyMs = pick([20_000, 120_000, 600_000]);
   planDeploys(scene, faultyMs);
-  operate(scene, pick(pool && generations === 1 ? [2, 3, 4] : [1, 1, 1, 2]));
+  operate(scene, pick(keyed || (pool && generations === 1) ? [2, 3, 4] : [1, 1, 1, 2]));
   answerInterrupts(scene);
   castVotes(scene);
   sendSignals(scene);

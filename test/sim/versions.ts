@@ -176,6 +176,7 @@ function build(
     limits: { ...LIMITS, per: program.perWait ? "wait" : "run" },
     budgets: program.budget && [{ field: "cost", ...program.budget }],
     editable: program.editable ? ["edits"] : undefined,
+    key: program.keyed ? "tenant" : undefined,
     onFailure: undo,
     onCancel: undo,
     migrations: migrationsOf(version, topBlocks(program), true),

@@ -164,8 +164,12 @@ export class Dispatcher {
     const cached = this.#cached;
     const { tasks, detached, mailbox } = this.#waiting;
     if (this.#faults > 0) await cached.refresh();
-    if (!this.#claimed && this.#mayHaveLetters(cached.run)) await mailbox.open(cached);
-    for (; ; await cached.refresh()) {
+    for (let hasLooked = this.#claimed; ; await cached.refresh()) {
+      // The run may have begun to wait since this process last read it.
+      if (!hasLooked && this.#mayHaveLetters(cached.run)) {
+        await mailbox.open(cached);
+        hasLooked = true;
+      }
       const { run } = cached;
       const now = this.#context.clock.now();
       if (!exists(run)) {

@@ -81,7 +81,9 @@ export const redrives: Checker = ({ world }) => {
   });
   world.on("told redrive", (life: Life, end: Of<"end">, told: Told) => {
     const isStored = life.all("redrive", ({ seq }) => seq > end.seq).length > 0;
-    const isTrue = isStored || life.erased || (told.refusal === "incompatible_graph" && mayNotFit(life, told));
+    // `keys` checks the grounds for the second.
+    const isRefused = told.refusal === "incompatible_graph" ? mayNotFit(life, told) : told.refusal === "key_in_use";
+    const isTrue = isStored || life.erased || isRefused;
     world.require(isTrue, KEPT, () => `The redrive of ${life.runId} got ${told.refusal}, and is not stored`);
   });
 };

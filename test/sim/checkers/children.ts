@@ -50,7 +50,7 @@ export const childStarts: Checker = ({ world, ledger }) => {
 };
 
 /** Whether something other than the child's own run can have kept it from starting. */
-const mayBeRefused = ({ world }: Scene): boolean => world.counts.deployed > 0;
+const mayBeRefused = ({ world, program }: Scene): boolean => world.counts.deployed > 0 || program.keyed;
 
 export const childEndings: Checker = (scene) => {
   const { world, ledger, program } = scene;
@@ -88,6 +88,17 @@ export const childEndings: Checker = (scene) => {
     if (child?.all("redrive").length) world.count("parent went on from a redriven child");
   });
 
+  /** By child, the entry in which its parent was told that it could not start. */
+  const refused = new Map<string, number>();
+  world.on("begin", ({ runId, origin }: Life) => {
+    const told = refused.get(runId);
+    if (told === undefined) return;
+    const asks = ledger.keyed(origin.parent?.key as string)?.facts.filter(isAwaited) ?? [];
+    const isAskedAgain = asks.some(({ seq, wait }) => seq >= told && wait.child === runId);
+    world.require(isAskedAgain, guarantee, () => `${runId} begins after its parent was told that it could not`);
+    world.count("refused child started by a redrive");
+  });
+
   world.on("fault", (life: Life, { c, error }: Of<"fault">) => {
     const asked = take(life, c);
     if (!asked || error.code !== "child_failed") return;
@@ -96,6 +107,10 @@ export const childEndings: Checker = (scene) => {
     // A redrive asks for the child again, and by then it may have been erased.
     const isAgain = life.facts.filter(isAwaited).find(({ wait }) => wait.child === asked.wait.child) !== asked;
     const isRefused = child ? child.erased && isAgain : mayBeRefused(scene);
+    if (!child) {
+      world.count("child refused");
+      refused.set(asked.wait.child, life.seq);
+    }
     world.require(hasFailed || isRefused, guarantee, () => `${life.runId} is told: ${error.message}`);
   });
 

@@ -10,6 +10,7 @@ import { deliveries } from "./deliveries.ts";
 import * as detached from "./detached.ts";
 import { effects } from "./effects.ts";
 import * as failures from "./failures.ts";
+import { keys } from "./keys.ts";
 import * as outbox from "./outbox.ts";
 import * as pools from "./pools.ts";
 import * as quorums from "./quorums.ts";
@@ -21,7 +22,7 @@ import * as steps from "./steps.ts";
 
 export const CHECKERS: readonly Checker[] = [
   ...[children, pools, races, quorums, steps, bounds, failures, detached].flatMap((module) => Object.values(module)),
-  ...[answers, rights, callbacks, starts, views, cancels, redrives, senders, calm, deliveries, effects, conflicts],
+  ...[answers, rights, callbacks, starts, views, cancels, redrives, senders, calm, deliveries, effects, conflicts, keys],
   ...[settling, states, histories, loads, lists, erasure],
   ...Object.values(outbox),
 ];
