@@ -1,8 +1,9 @@
-import { append, approval, child, compileGraph, defineApp, map, memoryStore, parallel, sleep } from "milepost";
+import { action, append, approval, child, compileGraph, defineApp, map, memoryStore, parallel, sleep } from "milepost";
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
+import { createEngine } from "../../shared/engine/runtime/engine.ts";
 import { compileSubmitted } from "../../shared/graph/compile/untrusted-spec.ts";
-import { answer, delay, eventsOfType, eventually, intercepted, line, open, reaches, refusal } from "./setup.ts";
+import { answer, delay, eventsOfType, eventually, gate, intercepted, line, open, reaches, refusal } from "./setup.ts";
 
 const accountState = { vendor: z.string(), number: z.string().optional(), ok: z.boolean().optional() };
 const accountOf = (nodes, rest = {}) => line("account", accountState, nodes, rest);
@@ -221,6 +222,133 @@ test("a child's large state reaches a parent that is blocked until after the chi
   await broken.close();
   const mended = open([parentOf(starting()), large], { store });
   expect((await reaches(mended, id, "completed")).state.account.number).toHaveLength(300_000);
+});
+
+describe("a child whose key is in use", () => {
+  const keyed = accountOf({ ask: approval({ into: "ok" }) }, { key: "vendor" });
+  const graphs = [parentOf(starting()), keyed];
+  const accounts = async (runtime) => (await runtime.list({ graph: "account" })).runs.map(({ id }) => id);
+
+  test.each([0, 550_000, 700_000])("is started by a redrive %i ms later, once the key is free", async (ms) => {
+    const runtime = open(graphs, { sweepMs: 10_000 });
+    await runtime.start("account", { runId: "holder", input: { vendor: "acme" } });
+    const { id } = await runtime.start("parent");
+    expect((await reaches(runtime, id, "failed")).error.cause.code).toBe("key_in_use");
+    await runtime.cancel("holder");
+    await delay(ms);
+    await runtime.redrive(id);
+    await delay(120_000);
+    await answer(runtime, await childOf(runtime, id, "paused"), true);
+    await reaches(runtime, id, "completed");
+  });
+
+  test("is not started by a slower delivery, after its parent has been told that it could not", async () => {
+    const store = memoryStore();
+    const claim = gate();
+    const slow = intercepted(store, (name, _, call) => (name === "records.swap" ? claim.opened.then(call) : call()));
+    const first = open(graphs, { store: { ...slow, heads: store.heads }, sweepMs: Infinity });
+    const second = open(graphs, { store, sweepMs: 1000 });
+    await second.start("account", { runId: "holder", input: { vendor: "acme" } });
+    const { id } = await first.start("parent");
+    await reaches(second, id, "failed");
+    await second.cancel("holder");
+    claim.open();
+    await delay(5000);
+    expect(await accounts(second)).toEqual(["holder"]);
+  });
+});
+
+describe("between engines that are woken by hand", () => {
+  const by = { via: "api" };
+  const engineOn = (store, graphs) => createEngine({ app: { graphs }, store, waker: { wake: async () => {} } });
+  const drive = (engine, runId) => engine.dispatch({ runId, owner: "test" });
+  const awaited = async (engine) => (await engine.operations.get("p")).awaiting.map((each) => each.child);
+  const statusOf = async (engine) => (await engine.operations.get("p")).status;
+
+  /** Starts "p", and returns the ids of its children. */
+  async function begin(engine) {
+    await engine.operations.start("parent", { runId: "p" }, by);
+    await drive(engine, "p");
+    return awaited(engine);
+  }
+
+  /** Starts a sweep that stalls once it has read the journal of "p". Returns what lets it finish. */
+  async function stalledSweep(store, graphs) {
+    const stall = gate();
+    const stalling = intercepted(store, async (name, [log], call) => {
+      const result = await call();
+      if (name === "logs.read" && log.runId === "p") await stall.opened;
+      return result;
+    });
+    await delay(3000);
+    const sweep = engineOn({ ...stalling, heads: store.heads }, graphs).sweep();
+    await delay(10);
+    return () => Promise.all([stall.open(), sweep]);
+  }
+
+  async function sweepsWake(store, graphs) {
+    await delay(3000);
+    const woken = [];
+    await createEngine({ app: { graphs }, store, waker: { wake: async ({ runId }) => woken.push(runId) } }).sweep();
+    return woken.includes("p");
+  }
+
+  test("a letter is read by one that last saw the parent before it began to wait", async () => {
+    const [store, graphs] = [memoryStore(), [parentOf(starting()), numbered]];
+    const [first, second] = [engineOn(store, graphs), engineOn(store, graphs)];
+    await first.operations.start("parent", { runId: "p" }, by);
+    await drive(second, "p");
+    await drive(second, ...(await awaited(second)));
+    await drive(first, "p");
+    expect(await statusOf(second)).toBe("completed");
+  });
+
+  test("a slow sweep of a failed parent leaves the letters due that come after its redrive", async () => {
+    let tries = 0;
+    const failsOnce = action(() => (tries++ === 0 ? Promise.reject(new Error("Not yet.")) : undefined));
+    const all = parallel({ a: starting(), b: starting(), c: failsOnce });
+    const [store, graphs] = [memoryStore(), [parentOf(all), numbered]];
+    const engine = engineOn(store, graphs);
+    await engine.operations.start("parent", { runId: "p" }, by);
+    await drive(engine, "p");
+    expect(await statusOf(engine)).toBe("failed");
+    const [a, b] = (await engine.operations.list({ graph: "account" })).runs.map(({ id }) => id);
+    await drive(engine, a);
+    const finish = await stalledSweep(store, graphs);
+    await engine.operations.redrive("p", {}, by);
+    await drive(engine, "p");
+    await drive(engine, b);
+    await finish();
+    expect(await sweepsWake(store, graphs)).toBe(true);
+  });
+
+  test("a slow sweep of an erased parent's mailbox keeps the letters of a new run with its id", async () => {
+    const [store, graphs] = [memoryStore(), [parentOf(starting()), numbered]];
+    const engine = engineOn(store, graphs);
+    const letter = JSON.stringify({ kind: "done", about: "old", at: 0, value: {} });
+    await store.boxes.put("!mail-p", { key: "letter-old", body: letter, dueAt: 0 });
+    const finish = await stalledSweep(store, graphs);
+    await drive(engine, ...(await begin(engine)));
+    await finish();
+    await drive(engine, "p");
+    expect(await statusOf(engine)).toBe("completed");
+  });
+
+  test("an erased child stays erased, though a delete of its parent failed half way", async () => {
+    const [store, graphs] = [memoryStore(), [parentOf(starting()), numbered]];
+    const engine = engineOn(store, graphs);
+    const [id] = await begin(engine);
+    await engine.operations.cancel(id, {}, by);
+    await drive(engine, "p");
+    const failing = { ...store, logs: { ...store.logs, append: () => Promise.reject(new Error("Down.")) } };
+    await Promise.allSettled([engineOn(failing, graphs).operations.delete("p", by), delay(5000)]);
+    await Promise.all([engine.operations.delete(id, by), delay(200_000)]);
+    await engine.sweep();
+    await engine.operations.redrive("p", {}, by);
+    await drive(engine, "p");
+    await refusal(engine.operations.get(id), "unknown_run");
+    expect((await engine.operations.get("p")).error.message).toMatch(/starts only once/);
+  });
 });
 
 describe("is refused before any run", () => {

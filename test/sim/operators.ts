@@ -160,7 +160,8 @@ export function operate(scene: Scene, runs: number): void {
   world.on("end", (life: Life, end: Of<"end">) => {
     if ((end.failure || end.undoError) && life.all("redrive").length < 2 && chance(0.7))
       world.spawn(span(5000), () => redrive(scene, life, end));
-    if (!life.origin.forkedFrom && hasRoom(scene) && chance(program.keyed ? 0.3 : 0.12)) world.spawn(span(3000), () => fork(scene, life));
+    if (!life.origin.forkedFrom && hasRoom(scene) && chance(program.keyed ? 0.3 : 0.12))
+      world.spawn(span(3000), () => fork(scene, life));
     if (chance(program.generations > 1 ? 0.3 : 0.15))
       world.spawn(span(60_000) + (chance(0.3) ? 120_000 : 0), () => erase(scene, life));
   });

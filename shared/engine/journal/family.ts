@@ -1,11 +1,12 @@
 /** What passes between a child run and its parent. */
 import { quote } from "../../base/errors.ts";
+import type { RunError } from "../../graph/model/handler.ts";
 import type { Letter } from "../../run/model/across-runs.ts";
 import { toState } from "../../run/model/field-values.ts";
 import type { BegunRun } from "../../run/model/status.ts";
 import type { Store } from "../ports/store.ts";
 import type { Context } from "./context.ts";
-import { LETTER_PREFIX, mailboxOf, storeLetter } from "./letters.ts";
+import { LETTER_GRACE_MS, LETTER_PREFIX, mailboxOf, storeLetter } from "./letters.ts";
 import { tryWake } from "./write.ts";
 
 const TOGETHER_MS = 1000;
@@ -35,13 +36,28 @@ export async function tellParent(context: Context, runId: string, letter: Letter
   if (!(lead > 0 && lead < TOGETHER_MS)) await tryWake(context, { runId });
 }
 
-const goneKey = (child: string): string => `gone-${child}`;
+/** Why a child must not start. Notes lie in the parent's mailbox, and are erased with it. */
+export interface Note extends Pick<RunError, "code" | "message"> {
+  /** It holds only for the wait that began in this entry. Otherwise it holds for good. */
+  readonly asked?: number;
+}
 
-export const isGone = async ({ boxes }: Store, parentId: string, child: string): Promise<boolean> =>
-  (await boxes.get(mailboxOf(parentId), goneKey(child))) !== undefined;
+export const GONE: Note = { code: "unknown_run", message: "It has been erased, and a child starts only once." };
 
-/** Keeps a child from ever being started again. The note is erased with the parent. */
-export async function noteGone({ boxes, heads }: Store, parentId: string, child: string): Promise<void> {
-  await boxes.put(mailboxOf(parentId), { key: goneKey(child), body: "gone" });
-  if (!(await heads.get(parentId))?.listing) await boxes.delete(mailboxOf(parentId), [goneKey(child)]);
+const notesPrefixOf = (child: string): string => `note-${child}/`;
+const LAST = Number.MAX_SAFE_INTEGER;
+
+/** The one that holds for good, or else the one for the latest wait. */
+export async function noteOn({ boxes }: Store, parentId: string, child: string): Promise<Note | undefined> {
+  const [row] = await boxes.first(mailboxOf(parentId), notesPrefixOf(child), 1);
+  return row && JSON.parse(row.body);
+}
+
+export async function putNote({ store, clock }: Context, parentId: string, child: string, note: Note): Promise<void> {
+  const box = mailboxOf(parentId);
+  const key = notesPrefixOf(child) + String(LAST - (note.asked ?? LAST)).padStart(16, "0");
+  const body = JSON.stringify(note);
+  // If the parent has been erased, only the sweeper can remove the note. A parent that is listed has not been.
+  await store.boxes.put(box, { key, body, dueAt: clock.now() + LETTER_GRACE_MS });
+  if ((await store.heads.get(parentId))?.listing) await store.boxes.swap(box, key, body, { body });
 }

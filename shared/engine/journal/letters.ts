@@ -5,6 +5,7 @@
 import { memoize } from "../../base/memoize.ts";
 import type { Letter } from "../../run/model/across-runs.ts";
 import type { Boxes, Row } from "../ports/boxes.ts";
+import type { Store } from "../ports/store.ts";
 import type { Context } from "./context.ts";
 import type { RunCache } from "./run-cache.ts";
 import { folderOf, pack } from "./slots.ts";
@@ -18,7 +19,6 @@ export const LETTER_GRACE_MS = 2000;
 export const mailboxOf = (runId: string): string => PREFIX + runId;
 export const ownerOfMailbox = (box: string): string | undefined =>
   box.startsWith(PREFIX) ? box.slice(PREFIX.length) : undefined;
-export const lettersFolderOf = (runId: string): string => `${folderOf(runId)}/letters`;
 
 /** A run's owner in this process. */
 export interface Reader {
@@ -35,7 +35,7 @@ export const readersIn: (cache: RunCache) => Map<string, Reader> = memoize(() =>
  */
 export async function storeLetter({ store, clock, cache }: Context, runId: string, letter: Letter): Promise<number> {
   const key = `${LETTER_PREFIX}${letter.about}-${letter.kind}-${clock.randomId().slice(0, 12)}`;
-  const body = await pack(store.blobs, lettersFolderOf(runId), JSON.stringify(letter));
+  const body = await pack(store.blobs, `${folderOf(runId)}/letters/${folderOf(letter.about)}`, JSON.stringify(letter));
   const dueAt = clock.now() + LETTER_GRACE_MS;
   await store.boxes.put(mailboxOf(runId), { key, body, dueAt });
   readersIn(cache).get(runId)?.ring();
@@ -47,6 +47,16 @@ export async function* rowsOf(boxes: Boxes, box: string, prefix: string): AsyncG
     yield* rows;
     rows = await boxes.first(box, prefix, PAGE, rows.at(-1)?.key);
   }
+}
+
+/** Removes these rows, and the blobs of the large ones. A new run with the same id keeps its own. */
+export async function removeRows({ boxes, blobs }: Store, runId: string, rows: readonly Row[]): Promise<void> {
+  const folders = rows.flatMap(({ body }) => (body.startsWith("@") ? body.slice(1, body.lastIndexOf("/")) : []));
+  for (const folder of new Set(folders)) await blobs.erase(folder);
+  await boxes.delete(
+    mailboxOf(runId),
+    rows.map(({ key }) => key),
+  );
 }
 
 export async function emptyMailbox(boxes: Boxes, runId: string): Promise<void> {

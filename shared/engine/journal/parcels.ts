@@ -5,7 +5,7 @@
 import type { BegunRun } from "../../run/model/status.ts";
 import type { Head } from "../ports/store.ts";
 import type { Context } from "./context.ts";
-import { noteGone } from "./family.ts";
+import { GONE, putNote } from "./family.ts";
 import { GRACE_MS } from "./heads.ts";
 import { deliver, flushOutbox } from "./outbox/flush.ts";
 import { outboxKinds } from "./outbox/table.ts";
@@ -21,7 +21,7 @@ export async function handOver(context: Context, run: BegunRun): Promise<void> {
   const undelivered = await flushOutbox(context, run, head);
   const kinds = outboxKinds();
   for (const { batches, error } of undelivered) if (kinds[batches[0].kind]?.isBinding) throw error;
-  if (run.origin.parent) await noteGone(store, run.origin.parent.runId, run.id);
+  if (run.origin.parent) await putNote(context, run.origin.parent.runId, run.id, GONE);
   for (const batch of undelivered.flatMap(({ batches }) => batches)) {
     if (kinds[batch.kind]?.patienceMs === undefined) continue;
     const id = `${PREFIX}${run.origin.key}-${batch.kind}-${batch.after}`;

@@ -4,43 +4,36 @@ import type { Run } from "../../run/model/run.ts";
 import { exists, liveOwner, STOP_MS } from "../../run/model/status.ts";
 import { isForeign } from "../journal/adoption.ts";
 import type { Context } from "../journal/context.ts";
-import { emptyMailbox, LETTER_PREFIX, lettersFolderOf, mailboxOf, ownerOfMailbox, rowsOf } from "../journal/letters.ts";
+import { LETTER_PREFIX, mailboxOf, ownerOfMailbox, removeRows, rowsOf } from "../journal/letters.ts";
 import { HOLDERS, type Holder, isPool, playRound, poolIn, type Round } from "../journal/pools/pool.ts";
 import { firstWaiters, grant, waiterOf } from "../journal/pools/queue.ts";
 import { discard, isWanted, readLetters } from "../journal/read-letters.ts";
 import { isDamage } from "../journal/slots.ts";
+import type { Row } from "../ports/boxes.ts";
 
 export const isBox = (name: string): boolean => isPool(name) || ownerOfMailbox(name) !== undefined;
 
+/** What it learns of the run holds only for the rows that it had read before, so it touches no others. */
 async function sweepMailbox(context: Context, runId: string): Promise<boolean> {
   const { cache, store, clock, waker } = context;
+  const box = mailboxOf(runId);
+  const due: Row[] = [];
+  for await (const row of rowsOf(store.boxes, box, "")) if (row.dueAt !== undefined) due.push(row);
+  if (due.length === 0) return false;
   const letters = await readLetters(context, runId);
-  if (letters.length === 0) return false;
   const next = await cache.fresh(runId, async ({ run }) => {
-    if (!exists(run)) {
-      await store.blobs.erase(lettersFolderOf(runId));
-      return void (await emptyMailbox(store.boxes, runId));
-    }
+    if (!exists(run)) return void (await removeRows(store, runId, due));
     if (await isForeign(context, run)) return undefined;
-    const wanted = letters.filter((each) => isWanted(run, each));
-    await discard(
-      context,
-      run,
-      letters.filter((each) => !isWanted(run, each)),
-    );
-    if (wanted.length === 0) return "again";
-    if (!run.ended) return run.blocked || liveOwner(run, clock.now()) ? undefined : "wake";
-    return void (await park(context, runId));
+    const spent = letters.filter((each) => !isWanted(run, each));
+    await discard(context, run, spent);
+    if (spent.length > 0 && spent.length === letters.length) return "again";
+    // Notes need no further sweep. Nor do the letters of a failed run, which wait for its redrive.
+    for (const { key, body } of due)
+      if (run.ended || !key.startsWith(LETTER_PREFIX)) await store.boxes.swap(box, key, body, { body });
+    return letters.length === 0 || run.ended || run.blocked || liveOwner(run, clock.now()) ? undefined : "wake";
   });
   if (next === "wake") await waker.wake({ runId });
   return next === "again" ? sweepMailbox(context, runId) : next === "wake";
-}
-
-/** The letters of a failed run wait for its redrive, and need no sweep until then. */
-async function park({ store: { boxes } }: Context, runId: string): Promise<void> {
-  const box = mailboxOf(runId);
-  for await (const { key, body, dueAt } of rowsOf(boxes, box, LETTER_PREFIX))
-    if (dueAt !== undefined) await boxes.swap(box, key, body, { body });
 }
 
 /** What a holder's run says of it. A claim that is not in the journal any more ended some time ago. */

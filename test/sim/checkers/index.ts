@@ -22,7 +22,21 @@ import * as steps from "./steps.ts";
 
 export const CHECKERS: readonly Checker[] = [
   ...[children, pools, races, quorums, steps, bounds, failures, detached].flatMap((module) => Object.values(module)),
-  ...[answers, rights, callbacks, starts, views, cancels, redrives, senders, calm, deliveries, effects, conflicts, keys],
+  ...[
+    answers,
+    rights,
+    callbacks,
+    starts,
+    views,
+    cancels,
+    redrives,
+    senders,
+    calm,
+    deliveries,
+    effects,
+    conflicts,
+    keys,
+  ],
   ...[settling, states, histories, loads, lists, erasure],
   ...Object.values(outbox),
 ];
