@@ -244,15 +244,20 @@ describe("a child whose key is in use", () => {
 
   test("is not started by a slower delivery, after its parent has been told that it could not", async () => {
     const store = memoryStore();
-    const claim = gate();
-    const slow = intercepted(store, (name, _, call) => (name === "records.swap" ? claim.opened.then(call) : call()));
+    const stall = gate();
+    // It has found no note on the child, and has yet to claim the key.
+    const slow = intercepted(store, async (name, _, call) => {
+      const result = await call();
+      if (name.startsWith("boxes.")) await stall.opened;
+      return result;
+    });
     const first = open(graphs, { store: { ...slow, heads: store.heads }, sweepMs: Infinity });
     const second = open(graphs, { store, sweepMs: 1000 });
     await second.start("account", { runId: "holder", input: { vendor: "acme" } });
     const { id } = await first.start("parent");
     await reaches(second, id, "failed");
     await second.cancel("holder");
-    claim.open();
+    stall.open();
     await delay(5000);
     expect(await accounts(second)).toEqual(["holder"]);
   });

@@ -41,6 +41,16 @@ const REACHED = [
     (how) => `callback ${how}`,
   ),
   ...["link_spent", "unknown_link", "invalid_signal"].map((code) => `callback ${code}`),
+  ...["started", "completed", "completed in a branch", "left to itself", "lost a race", "refused"].map(
+    (how) => `child ${how}`,
+  ),
+  ...["asked for again", "cancelled by its parent", "cancelled before it began"].map((how) => `child ${how}`),
+  ...["failed by", "caught", "out of a race by"].map((how) => `${how} child_failed`),
+  ...["grandchild started", "heard from an erased child", "parent went on from a redriven child"],
+  ...["failed parent left a child", "erased parent left a child"],
+  ...["pool shared by runs", "raised size used", "handover timed", "waiter withdrawn", "loser's pool closed"],
+  ...[3000, 10_000].map((ms) => `slot held for ${ms} ms more`),
+  ...["start", "fork", "redrive"].flatMap((how) => [`key taken over by a ${how}`, `key refused to a ${how}`]),
 ];
 
 test("every guarantee holds in 2,000 schedules", { timeout: 600_000 }, async () => {

@@ -60,7 +60,10 @@ export const counts: Checker = ({ world, ledger, program }) => {
         // Only a deploy can leave an approval open that its votes have decided.
         const isMissed =
           (fact.t === "vote" || fact.t === "expire") && wait && "quorum" in wait.wait && poll?.verdict !== undefined;
-        const hasChanged = () => life.all("readdress", ({ id }) => "id" in fact && id === fact.id).length > 0;
+        const hasChanged = () =>
+          [...life.inherited, ...life.facts].some(
+            (each) => each.t === "readdress" && "id" in fact && each.id === fact.id,
+          );
         world.require(!isMissed || hasChanged(), DECIDES, () => `${life.runId} has a ${fact.t} after the decision`);
       });
       for (const { poll, wait } of life.positions.within(""))
