@@ -1,13 +1,14 @@
 /** Where a failure goes, and what it lists. */
+import type { Bounds } from "../../../shared/graph/model/spec.ts";
 import { type Group, isWithin, type Step, stepOf } from "../blocks.ts";
 import type { Life, Of, Stored } from "../life.ts";
 import { outward, type Position } from "../positions.ts";
 import type { Checker } from "../scene.ts";
 
-/** A fault in the graph or a bound takes no error route. */
+/** A fault in the graph takes no error route. */
 const CAUGHT = /^(node_|outcome_unknown|stopped_|need_unreachable|child_failed)|_timeout$/;
-/** Any other failure in a race ends only its branch. */
-const BOUND = /_limit$|^budget_exceeded$/;
+/** Any failure in a race but these and a budget's ends only its branch. */
+const BOUNDS = { step_limit: "maxSteps", visit_limit: "maxVisitsPerNode", time_limit: "timeLimitMs" } as const;
 
 export const routes: Checker = ({ world, program, ledger }) => {
   const guarantee = "a failure takes the nearest error route";
@@ -18,10 +19,20 @@ export const routes: Checker = ({ world, program, ledger }) => {
     const catches = (at: Position): boolean =>
       at.group?.name !== at.node &&
       (program.nodes.get(at.node as string) as Step | Group | undefined)?.rescued === true;
-    const isRouted = (at: Position): boolean => CAUGHT.test(code) && catches(at);
-    const around = BOUND.test(code) ? [] : outward(life.positions.at(c));
-    const nearest = around.find((at) => isRouted(at) || at.group?.need);
-    const holds = nearest ? fact.t === (isRouted(nearest) ? "go" : "drop") && fact.c === nearest.path : !("c" in fact);
+    const isRouted = (at: Position): boolean => (code in BOUNDS || CAUGHT.test(code)) && catches(at);
+    const nearestTo = (from?: Position) => outward(from).find((at) => isRouted(at) || at.group?.need);
+    const goesTo = (at?: Position): boolean =>
+      at ? fact.t === (isRouted(at) ? "go" : "drop") && fact.c === at.path : !("c" in fact);
+    /** The route around each subgraph that sets the bound, or nothing where there is none or the caller set it. */
+    function boundRoutes(name: keyof Bounds): (Position | undefined)[] {
+      const setters = outward(life.positions.at(c)).filter(({ group }) => group?.limits?.[name]);
+      const routes = setters.map(({ parent }) => nearestTo(parent)).map((at) => (at && isRouted(at) ? at : undefined));
+      return life.limits[name] ? [...routes, undefined] : routes;
+    }
+    const holds =
+      code in BOUNDS
+        ? boundRoutes(BOUNDS[code]).some(goesTo)
+        : goesTo(code === "budget_exceeded" ? undefined : nearestTo(life.positions.at(c)));
     world.require(holds, guarantee, () => `${life.runId} meets ${code} at "${c}" ${node} with ${fact.t}`);
     world.count(`${{ go: "caught", drop: "out of a race by" }[fact.t] ?? "failed by"} ${code.replace(/_n\d+$/, "")}`);
   }
