@@ -52,6 +52,8 @@ export const refund = defineGraph("refund", {
     payment: z.string().optional(),
   },
   input: ["order"],
+  // Support finds a refund with `milepost runs --find A-1001`.
+  lookup: ["order"],
   nodes: {
     open: async ({ order }) => ({ order: order || (await oldestOpenReturn()) }),
     price: pricing,

@@ -35,6 +35,12 @@ test("an input cannot set the amount, and a no pays nothing", async () => {
   expect([state.outcome, state.payment]).toEqual(["declined", undefined]);
 });
 
+test("a refund is found by its order, also when a node chose that", async () => {
+  const { runtime, run } = await refundOf({});
+  const { order } = run.state;
+  expect((await runtime.list({ find: order.toLowerCase() })).runs).toMatchObject([{ id: run.id, fields: { order } }]);
+});
+
 test("nobody is asked when nothing is owed", async () => {
   expect((await refundOf({ order: "A-3003" })).run.state.outcome).toBe("nothing owed");
 });

@@ -9,6 +9,7 @@ test("a large expense is paid once it is approved", async () => {
   onTestFinished(() => runtime.close());
   const run = await runtime.run("expense", { input });
   expect(run.state.notes).toEqual(["claimed 250 for desk", "paid 250"]);
+  expect((await runtime.list({ find: "desk" })).runs).toMatchObject([{ id: run.id }]);
 });
 
 test("it is declined if nobody answers within a week", async () => {

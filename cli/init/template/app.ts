@@ -10,6 +10,8 @@ export const expense = defineGraph("expense", {
     approved: z.boolean().default(false),
     notes: append(z.string()),
   },
+  // Lists show these fields, and find a run by them.
+  lookup: ["item"],
   nodes: {
     record: ({ item, amount }) => ({ notes: [`claimed ${amount} for ${item}`] }),
     // The run is stored here. It survives restarts and deploys until someone answers.
