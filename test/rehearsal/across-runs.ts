@@ -29,16 +29,13 @@ const square = defineGraph("square", {
 
 const squares = append(z.object({ n: z.int() }));
 const one = defineGraph("one", {
-  state: { n: z.int().default(0), squares },
-  nodes: {
-    take: action((_, { item }) => ({ n: item }), { inline: true }),
-    ask: child(square, { input: ["n"], into: "squares" }),
-  },
-  edges: { start: "take", take: "ask", ask: "end" },
+  state: { n: z.int(), squares },
+  nodes: { ask: child(square, { input: ["n"], into: "squares" }) },
+  edges: { start: "ask", ask: "end" },
 });
 const batch = defineGraph("batch", {
   state: { numbers: z.array(z.int()), squares },
-  nodes: { all: map({ over: "numbers", run: one }) },
+  nodes: { all: map({ over: "numbers", run: one, itemInto: "n" }) },
   edges: { start: "all", all: "end" },
 });
 
