@@ -24,6 +24,8 @@ const envOf = (suite: string): Record<string, string> => (suite === "live" && pr
 export default defineConfig({
   resolve: {
     alias: {
+      "milepost/ai/client": source("shared/ai/client/index.ts"),
+      "milepost/ai": source("shared/ai/index.ts"),
       "milepost/cdk": source("cdk/index.ts"),
       "milepost/client": source("shared/client/index.ts"),
       "milepost/testing": source("shared/testing/index.ts"),

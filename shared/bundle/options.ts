@@ -44,6 +44,8 @@ export function bundleOptions(app: string): BuildOptions {
     },
     alias: {
       milepost: ownFile("shared/index"),
+      "milepost/ai": ownFile("shared/ai/index"),
+      "milepost/ai/client": ownFile("shared/ai/client/index"),
       "milepost/cdk": ownFile("cdk/index"),
       "milepost/client": ownFile("shared/client/index"),
       "milepost/testing": ownFile("shared/testing/index"),

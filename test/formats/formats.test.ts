@@ -30,7 +30,7 @@ test.each(Array.from({ length: FORMAT }, (_, index) => index + 1))(
   async (format) => {
     const { runtime, expected, token, callback, clock } = await restore(format, `format-${format}`);
     for (const { run, events } of expected) {
-      expect(await runtime.get(run.id)).toEqual(run);
+      expect(await runtime.get(run.id)).toEqual({ ...run, position: expect.stringMatching(`^${events}:`) });
       expect(await runtime.history(run.id)).toHaveLength(events);
     }
     expect((await runtime.list()).runs).toHaveLength(expected.length);

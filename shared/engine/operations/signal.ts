@@ -24,15 +24,20 @@ export async function signal(
   if (!isText(name)) throw badRequest(`A signal's name must be a string of 1 to ${LIMITS.nameLength} characters.`);
   const { id, path } = options;
   const value = take(options.value ?? null, "value");
+  let first: number | true | undefined;
   async function add(entry: PendingEntry): Promise<void> {
     const { run } = entry;
     // The first delivery may be what finished the run.
-    if (id !== undefined && run.ledgers.signalIds.has(signalIdOf(name, id, path))) return;
+    first = id === undefined ? undefined : run.ledgers.signalIds.get(signalIdOf(name, id, path));
+    if (first) return;
     if (run.ended && !isRedrivable(run))
       throw new MilepostError("run_finished", `Run ${quote(runId)} is ${run.ended.status}, and takes no more signals.`);
     const graphs = await graphsFor(context, entry);
     if (by.endUser !== undefined) checkOwnSignal(graphs, name);
     addSignal(entry, graphs.graph, { signal: name, value, id, path, by });
   }
-  return writeTo(context, runId, add, (run) => ({ position: positionOf(run) }));
+  // A sender who missed the first reply must not also miss what the signal led to.
+  return writeTo(context, runId, add, (run) => ({
+    position: positionOf(typeof first === "number" ? { events: first } : run),
+  }));
 }

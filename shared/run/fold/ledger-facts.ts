@@ -32,7 +32,8 @@ function receive(log: RevertLog, run: Run, fact: Extract<WaitFact, { t: "signal"
   const { signal, value, id, anyBranch, fate, scope } = fact;
   const isCallback = scope !== undefined || undefined;
   // A callback's id is made from its URL and its body, so it needs no name or path.
-  if (id !== undefined) log.set(run.ledgers.signalIds, isCallback ? id : signalIdOf(signal, id, fact.path), true);
+  if (id !== undefined)
+    log.set(run.ledgers.signalIds, isCallback ? id : signalIdOf(signal, id, fact.path), run.events + 1);
   if (fate === "dropped") return;
   (fate === "first" ? keepFirst : keepSignal)(log, run, queueOf(signal, fact.to), { value, at, anyBranch, isCallback });
   if (scope !== undefined) noteCalled(log, cursorAt(run, scope), signal, fact.asker);

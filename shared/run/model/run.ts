@@ -353,7 +353,8 @@ export interface Ledgers {
   /** Kept signals, under `queue#position`, and each queue's range of positions. */
   readonly signals: Map<string, KeptSignal>;
   readonly queues: Map<string, { readonly taken: number; readonly received: number }>;
-  readonly signalIds: Map<string, true>;
+  /** The number of each one's event. A snapshot of format 1 has only `true`. */
+  readonly signalIds: Map<string, number | true>;
   readonly milestones: Map<number, { readonly status: Ending["status"] | "paused"; readonly at: number }>;
   /** Steps that an error route left behind with no result, by idempotency key. */
   readonly abandoned: Map<string, CutOff>;

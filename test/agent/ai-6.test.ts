@@ -1,0 +1,8 @@
+import * as ai from "ai";
+import { expect, test, vi } from "vitest";
+import "./turns.ts";
+import "./approvals.ts";
+
+vi.mock("ai", () => import("ai-6"));
+
+test("these tests run on version 6", () => expect("registerTelemetry" in ai).toBe(false));

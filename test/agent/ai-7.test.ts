@@ -1,0 +1,2 @@
+import "./turns.ts";
+import "./approvals.ts";
