@@ -56,11 +56,11 @@ export function boxesContract(store: () => Pick<Store, "boxes" | "heads" | "logs
       expect(read).toEqual(written);
     });
 
-    test("a delete takes any number of rows, some of them absent, and no other", async () => {
+    test("a delete takes any number of rows, named twice or absent, and no other", async () => {
       const many = upTo(60).map((n) => `k${n}`);
       await fill([...many, "kept"]);
       await fill(["k1"], `${BOX}2`);
-      await store().boxes.delete(BOX, ["absent", ...many]);
+      await store().boxes.delete(BOX, ["k1", "absent", ...many]);
       expect(await keys("")).toEqual(["kept"]);
       expect(await store().boxes.get(`${BOX}2`, "k1")).toBeDefined();
     });

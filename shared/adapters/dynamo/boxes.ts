@@ -38,6 +38,7 @@ export function dynamoBoxes(items: Items, shards: Shards): Boxes {
     },
     put: async (box, row) => void (await items.put({ ...rowKey(box, row.key), ...attributesOf(box, row.key, row) })),
     swap: (box, key, before, after) => items.swap(rowKey(box, key), before, after && attributesOf(box, key, after)),
-    delete: (box, keys) => items.deleteAll(keys.map((key) => rowKey(box, key))),
+    // DynamoDB refuses a batch that names a key twice.
+    delete: (box, keys) => items.deleteAll([...new Set(keys)].map((key) => rowKey(box, key))),
   };
 }

@@ -22,7 +22,8 @@ export function createRun(
   const chooser = identity.forkedFrom || identity.parent ? undefined : identity.endUser;
   return cache.alone(runId === undefined ? clock.randomId() : newId(runId, chooser), async (cached) => {
     if (runId !== undefined) await cached.refresh();
-    if (cached.run.erasingUntil !== undefined) await finishErasing(context, cached);
+    // An erased child never starts again, and a dispatcher has no right to erase.
+    if (cached.run.erasingUntil !== undefined && !identity.parent) await finishErasing(context, cached);
     const created = await write(context, cached, async (entry) => {
       const { id, origin, erasingUntil } = entry.run;
       if (erasingUntil !== undefined) {

@@ -105,4 +105,23 @@ describe("a child run", () => {
     });
     await call(404, "GET", `/runs/${id}`);
   });
+
+  test("whose erasure was cut short is not started again either", async () => {
+    const { id } = await waitingChild("kin9");
+    await call(200, "POST", `/runs/${id}/cancel`, {});
+    await cloud.idle();
+    cloud.outages.add("dynamodb:BatchWriteItem");
+    expect((await cloud.gateway.send("DELETE", `/runs/${id}`)).status).toBeGreaterThanOrEqual(500);
+    await cloud.lambda("Api").kill();
+    cloud.outages.clear();
+    cloud.clock.skewMs += 5 * MINUTE;
+    await call(200, "POST", "/runs/kin9/redrive", {});
+    expect((await settled("kin9")).error).toMatchObject({
+      code: "child_failed",
+      message: expect.stringMatching(/erased/),
+    });
+    cloud.clock.skewMs += 5 * MINUTE;
+    await sweep();
+    await call(404, "GET", `/runs/${id}`);
+  });
 });
