@@ -1,5 +1,6 @@
 /** Copies of an app in which an uncaught error fails the node or hook that it came from, as a throw would. */
 
+import type { AroundHook } from "../../shared/engine/app/around.ts";
 import type { App, NotifyHook } from "../../shared/engine/app/define-app.ts";
 import { withHandlers } from "../../shared/engine/app/with-handlers.ts";
 import { doNotRetry, type Handler } from "../../shared/graph/model/handler.ts";
@@ -59,7 +60,16 @@ function traced(call: Call, code: (signal: AbortSignal) => unknown): Promise<unk
 const tracedHandler =
   (handler: Handler, more: Pick<Call, "atMostOnce" | "onCall">): Handler =>
   (state, ctx) =>
-    traced({ runId: ctx.runId, signal: ctx.signal, ...more }, (signal) => handler(state, { ...ctx, signal }));
+    traced({ runId: ctx.runId, signal: ctx.signal, ...more }, (signal) =>
+      // A copy would work out the parts of `ctx` that the node may never read.
+      handler(state, Object.defineProperty(ctx, "signal", { value: signal })),
+    );
+
+/** Apart from its node, so that it goes on after an uncaught error there, and can report it. */
+const tracedAround =
+  (around: AroundHook, onCall?: CallListener): AroundHook =>
+  (ctx, next) =>
+    traced({ runId: ctx.runId, signal: ctx.signal, onCall }, (signal) => around({ ...ctx, signal }, next));
 
 const tracedNotify =
   (notify: NotifyHook, onCall: CallListener): NotifyHook =>
@@ -69,12 +79,14 @@ const tracedNotify =
     );
 
 /** For a dispatcher, which runs only the `inline` nodes. */
-export const traceInline = (app: App): App =>
-  withHandlers(
+export const traceInline = (app: App): App => ({
+  ...withHandlers(
     app,
     (handler, { inline, atMostOnce }) => (inline ? tracedHandler(handler, { atMostOnce }) : handler),
     (handler) => handler,
-  );
+  ),
+  around: app.around && tracedAround(app.around),
+});
 
 /** For a worker. */
 export const traceAll = (app: App, onCall: CallListener): App => ({
@@ -83,5 +95,6 @@ export const traceAll = (app: App, onCall: CallListener): App => ({
     (handler, { atMostOnce }) => tracedHandler(handler, { atMostOnce, onCall }),
     (handler) => tracedHandler(handler, { onCall }),
   ),
+  around: app.around && tracedAround(app.around, onCall),
   notify: app.notify && tracedNotify(app.notify, onCall),
 });

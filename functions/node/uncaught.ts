@@ -8,7 +8,7 @@ import { syncBuiltinESMExports } from "node:module";
 import { causeOf } from "../../shared/base/causes.ts";
 import type { Observer } from "../../shared/engine/ports/observer.ts";
 
-/** A call of a node or of the `notify` hook. */
+/** A call of a node or of a hook. */
 export interface Origin {
   readonly runId: string;
   /** Says whether the error is what the call fails with. */

@@ -30,12 +30,11 @@ export function serveTasks(app: App): void {
   if (workerData !== WORKER_MARK) return;
   const port = parentPort as MessagePort;
   let abort: AbortController | undefined;
-  /** Resolves when the app's code returns, however late. It is unset once it has. */
-  let running: Promise<void> | undefined;
+  /** A node and the hook around it. Each resolves when its code returns, however late, and is then taken out. */
+  const running = new Set<Promise<unknown>>();
   function follow(code: Promise<unknown>): void {
-    running = Promise.allSettled([code]).then(() => {
-      running = undefined;
-    });
+    const ended: Promise<unknown> = Promise.allSettled([code]).then(() => running.delete(ended));
+    running.add(ended);
   }
 
   const calls: WorkerCalls = {
@@ -43,10 +42,10 @@ export function serveTasks(app: App): void {
       abort = new AbortController();
       const result = await host.run(task, abort.signal);
       // After an uncaught error, code that heeds its signal gets one turn to unwind. The rest ends with the thread.
-      if (running) await (result.kind === "timed_out" ? running : nextTurn());
+      if (running.size > 0) await (result.kind === "timed_out" ? Promise.all(running) : nextTurn());
       abort = undefined;
       await flushOutput();
-      return { result, isStillRunning: running !== undefined };
+      return { result, isStillRunning: running.size > 0 };
     },
     abort: () => abort?.abort(),
   };

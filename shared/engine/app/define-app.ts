@@ -6,6 +6,7 @@ import type { Bounds } from "../../graph/model/spec.ts";
 import type { SignalOptions, StartOptions } from "../ports/operations.ts";
 import type { Notice } from "../ports/runner.ts";
 import { checkAcrossRuns } from "./across-runs.ts";
+import type { AroundHook } from "./around.ts";
 
 export type NotifyHook = (notice: Notice, ctx: { readonly signal: AbortSignal }) => unknown;
 
@@ -25,6 +26,8 @@ export interface App<Graphs extends readonly Graph[] = readonly Graph[]> {
   readonly graphs: Graphs;
   /** Tells people that an approval or a budget waits for them. It is retried until it returns. */
   readonly notify?: NotifyHook;
+  /** Wraps every attempt at a node, within its timeout. It must call `next`, once. */
+  readonly around?: AroundHook;
   /** By name. The construct connects each to its event source. */
   readonly triggers?: Readonly<Record<string, Trigger>>;
   /** What a spec sent to `POST /graphs` may use, and the highest bounds that it may set. @default nothing */
@@ -33,7 +36,7 @@ export interface App<Graphs extends readonly Graph[] = readonly Graph[]> {
   readonly retentionMs?: number;
 }
 
-const KEYS = ["graphs", "notify", "triggers", "submitted", "retentionMs"];
+const KEYS = ["graphs", "notify", "around", "triggers", "submitted", "retentionMs"];
 
 function refuse(message: string): never {
   throw new MilepostError("invalid_app", message);
@@ -60,7 +63,8 @@ export function defineApp<const Graphs extends readonly Graph[]>(app: App<Graphs
     if (!ids.has(trigger.graph))
       refuse(`Trigger ${quote(name)} starts graph ${quote(trigger.graph)}. Add that graph to the app.`);
   }
-  if (app.notify !== undefined && typeof app.notify !== "function") refuse("notify must be a function.");
+  for (const hook of ["notify", "around"] as const)
+    if (app[hook] !== undefined && typeof app[hook] !== "function") refuse(`${hook} must be a function.`);
   if (app.retentionMs !== undefined && !(Number.isSafeInteger(app.retentionMs) && app.retentionMs > 0)) {
     refuse("retentionMs must be a whole number above 0. Leave it out to keep runs.");
   }

@@ -7,9 +7,11 @@ import type { Handler, NodeContext } from "../../graph/model/handler.ts";
 import { timeoutOf } from "../../run/decide/attempt-results.ts";
 import { handoverOf, isMapBranch, itemAt, lineage, pathOf } from "../../run/model/cursors.ts";
 import { graphAt, nodeAt } from "../../run/model/graph-position.ts";
-import type { Cursor } from "../../run/model/run.ts";
+import type { Cursor, Origin } from "../../run/model/run.ts";
 import { type BegunRun, idempotencyKey } from "../../run/model/status.ts";
 import type { TaskResult } from "../../run/model/task-result.ts";
+import { traceparentOf } from "../../run/model/trace.ts";
+import { wrapIn } from "../app/around.ts";
 import type { BasicContext } from "../journal/context.ts";
 import type { Clock } from "../ports/clock.ts";
 import type { NoticeRequest } from "../ports/runner.ts";
@@ -58,12 +60,21 @@ function mapPosition(cursor: Cursor): { item: unknown; index?: number } {
 }
 
 const ABORT = Symbol("abort");
+const ORIGIN = Symbol("origin");
 
 /** A signal is costly to make, and most nodes never look at it. One shared getter keeps every `ctx` a fast object. */
 const LAZY_SIGNAL: PropertyDescriptor = {
   enumerable: true,
+  configurable: true,
   get(this: { [ABORT]: AbortController }): AbortSignal {
     return this[ABORT].signal;
+  },
+};
+
+const LAZY_TRACEPARENT: PropertyDescriptor = {
+  enumerable: true,
+  get(this: { [ORIGIN]: Origin }): string {
+    return traceparentOf(this[ORIGIN]);
   },
 };
 
@@ -90,7 +101,7 @@ export function prepareNode(
   return async (abort) => {
     let chunks: ChunkWriter | undefined;
     let ended = false;
-    const known: Omit<NodeContext, "signal"> & { [ABORT]: AbortController } = {
+    const known: Omit<NodeContext, "signal" | "traceparent"> & { [ABORT]: AbortController; [ORIGIN]: Origin } = {
       runId,
       owner: origin.endUser,
       graph,
@@ -104,6 +115,7 @@ export function prepareNode(
       error: deepFreeze(error),
       cutOff: deepFreeze(cutOff),
       idempotencyKey: key,
+      now: () => context.clock.now(),
       signalUrl,
       position: String(after),
       emitted: (since) => chunksSince(context, runId, runKey, since),
@@ -113,9 +125,12 @@ export function prepareNode(
         chunks.add(chunk);
       },
       [ABORT]: abort,
+      [ORIGIN]: origin,
     };
+    Object.defineProperty(known, "traceparent", LAZY_TRACEPARENT);
     const ctx = Object.defineProperty(known, "signal", LAZY_SIGNAL) as typeof known & NodeContext;
-    const call = (): unknown => (handler as Handler)(given.state, ctx);
+    const wrapped = wrapIn(context.app.around, handler as Handler, (spec as ActionSpec).atMostOnce);
+    const call = (): unknown => wrapped(given.state, ctx);
     const timeoutMs = timeoutOf(spec as ActionSpec);
     const endsAt = context.clock.now() + timeoutMs;
     const result = await guard(context.clock, timeoutMs, abort, call, given.resultOf);

@@ -33,6 +33,10 @@ export interface NodeContext<Item = unknown, Answer = unknown> {
   readonly signal: AbortSignal;
   /** The same on every attempt at this step, and different for every other step. */
   readonly idempotencyKey: string;
+  /** A W3C trace context, the same for the whole run. It is that of the request that started the run, if that had one. */
+  readonly traceparent: string;
+  /** The engine's time in epoch milliseconds, which a test can move. */
+  now(): number;
   /** Inside a map, the item and index of the nearest branch. */
   readonly item: Item;
   readonly index?: number;

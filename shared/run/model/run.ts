@@ -216,6 +216,8 @@ export interface Origin {
   readonly endUser?: string;
   /** The run whose `child` node started this one. */
   readonly parent?: Parent;
+  /** The trace that it continues. `traceparentOf` gives one to a run without. */
+  readonly traceparent?: string;
   /** The run began in format 1. */
   readonly isFormat1?: true;
 }
