@@ -1,5 +1,4 @@
 import { MilepostError, quote } from "../../base/errors.ts";
-import { isObject } from "../../base/json.ts";
 import { ID_PATTERN, ID_RULE } from "../../base/limits.ts";
 import type { Graph, Registry } from "../../graph/model/graph.ts";
 import type { Bounds } from "../../graph/model/spec.ts";
@@ -42,14 +41,19 @@ function refuse(message: string): never {
   throw new MilepostError("invalid_app", message);
 }
 
+/** Checks an app with `submitted`. Its type gains a graph with no id, for those whose signals nobody knows yet. */
+export function defineApp<const Graphs extends readonly Graph[]>(
+  app: App<Graphs> & { readonly submitted: object },
+): App<readonly [...Graphs, ...Graph<Record<"id" | "state" | "input" | "patch", never>>[]]>;
 /** Checks an app, which is what the CLI and the construct load as a file's default export. */
-export function defineApp<const Graphs extends readonly Graph[]>(app: App<Graphs>): App<Graphs> {
+export function defineApp<const Graphs extends readonly Graph[]>(app: App<Graphs>): App<Graphs>;
+export function defineApp(app: App): App {
   if (!Array.isArray(app?.graphs)) refuse("An app needs a list of graphs: defineApp({ graphs: [graph] }).");
   const stray = Object.keys(app).find((key) => !KEYS.includes(key));
   if (stray) refuse(`An app has no option ${quote(stray)}. Its options: ${KEYS.join(", ")}.`);
   const ids = new Set<string>();
   for (const [index, graph] of app.graphs.entries()) {
-    if (!isObject(graph) || typeof graph.hash !== "string") {
+    if (typeof graph?.hash !== "string") {
       refuse(`graphs[${index}] is not a graph. Pass what defineGraph or compileGraph returns.`);
     }
     if (ids.has(graph.id)) refuse(`Two graphs have the id ${quote(graph.id)}. Rename one.`);

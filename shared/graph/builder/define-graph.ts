@@ -6,9 +6,11 @@ import { compileParsed } from "../compile/compile.ts";
 import { parseSpec } from "../compile/parse-spec.ts";
 import type { NodeParts } from "../kinds/kind.ts";
 import type { Graph, Registry, Typings } from "../model/graph.ts";
+import type { BudgetSpec } from "../model/spec.ts";
 import { branchKey } from "../model/transitions.ts";
 import { isZod, type ReportIssue, toExactSchema } from "../schema/from-zod.ts";
 import type { GraphDefinition, MigrationDefinition, NodesFor } from "./definition-types.ts";
+import type { BudgetPart, ByName, NamesIn, PartsOf } from "./node-types.ts";
 import type { InputFrom, PatchFrom, StateFrom, StateSchema } from "./state-fields.ts";
 import { answerFor, parserOf, toFieldSpec } from "./zod-fields.ts";
 
@@ -145,14 +147,18 @@ export function defineGraph<
   Nodes extends NodesFor<Schema>,
   Input extends keyof Schema = keyof Schema,
   Claimed extends keyof Schema = never,
+  OnExceed extends BudgetSpec["onExceed"] = never,
 >(
   id: Id,
-  definition: GraphDefinition<Schema, Nodes, Input, Claimed>,
+  definition: GraphDefinition<Schema, Nodes, Input, Claimed, OnExceed>,
 ): Graph<{
   id: Id;
   state: StateFrom<Schema>;
   input: InputFrom<Pick<Schema, Input>> & Partial<InputFrom<Pick<Schema, Claimed>>>;
   patch: PatchFrom<Schema>;
+  signals: ByName<PartsOf<Id, Schema, Nodes>, "signal">;
+  answers: ByName<PartsOf<Id, Schema, Nodes> | BudgetPart<OnExceed>, "answer">;
+  handlers: NamesIn<PartsOf<Id, Schema, Nodes>, "handler">;
 }> {
   return compileDefinition(id, definition) as Graph<never>;
 }

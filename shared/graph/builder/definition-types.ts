@@ -58,6 +58,7 @@ export interface GraphDefinition<
   Nodes,
   Input extends keyof Schema = keyof Schema,
   Claimed extends keyof Schema = never,
+  OnExceed extends BudgetSpec["onExceed"] = BudgetSpec["onExceed"],
 > {
   /** Zod types, `append(type)` and `sum()`, by field. */
   readonly state: Schema;
@@ -81,7 +82,10 @@ export interface GraphDefinition<
   /** Lets end users start this graph. It needs an `input` list. */
   readonly endUsers?: EndUsersSpec<NoInfer<keyof Schema>, Claimed>;
   readonly limits?: GraphLimits;
-  readonly budgets?: readonly (BudgetSpec & { readonly field: NoInfer<SumKey<Schema>> })[];
+  readonly budgets?: readonly (BudgetSpec & {
+    readonly field: NoInfer<SumKey<Schema>>;
+    readonly onExceed?: OnExceed;
+  })[];
   /** The first node of the undo path after a failure. */
   readonly onFailure?: NoInfer<Name<Nodes>>;
   readonly onCancel?: NoInfer<Name<Nodes>>;

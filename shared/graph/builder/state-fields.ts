@@ -20,7 +20,7 @@ export type StateSchema = Readonly<Record<string, z.ZodType | AppendField | SumF
 
 type Stored<Field> =
   Field extends AppendField<infer Item> ? z.output<Item>[] : Field extends SumField ? number : z.output<Field>;
-type Given<Field> =
+export type Given<Field> =
   Field extends AppendField<infer Item> ? readonly z.input<Item>[] : Field extends SumField ? number : z.input<Field>;
 type Reduced = AppendField | SumField;
 

@@ -7,6 +7,7 @@ import { checkRef } from "../checks/registry.ts";
 import { doNotRetry, type Handler, type NodeContext } from "../model/handler.ts";
 import { isZod } from "../schema/from-zod.ts";
 import {
+  type AskedBy,
   defineNode,
   type HandlerFor,
   type Host,
@@ -129,7 +130,7 @@ export function action<
 >(
   handler: Run,
   options?: ActionOptions<NoInfer<Key<In>>> & Catching<Target> & Resuming<Answer>,
-): NodeDefinition<In, "action", NoInfer<Target>, ResultOf<Run>> {
+): NodeDefinition<In, "action", NoInfer<Target>, ResultOf<Run>, { asks: AskedBy<Run> }> {
   const { resume, ...rest } = options ?? {};
   // Anything else is left for the compiler to report.
   if (!isZod(resume) || typeof handler !== "function") return defineNode("action", options, { handler });

@@ -98,16 +98,17 @@ export const APPROVAL: NodeKind<ApprovalSpec> = {
   check: checkApproval,
 };
 
-export interface ApprovalOptions<In extends Host, Into extends Key<In>, Target>
+export interface ApprovalOptions<In extends Host, Into extends Key<In>, Target, Own = unknown>
   extends Awaiting<Into, Key<In>, Target>,
     ApprovalKeys<Key<In>> {
   /** @default the type of the `into` field */
-  readonly answer?: z.ZodType<In["patch"][Into]>;
+  readonly answer?: z.ZodType<In["patch"][Into], Own>;
   readonly quorum?: NoInfer<boolean extends In["patch"][Into] ? number : never>;
   readonly votesInto?: FieldFor<In, Vote[]>;
 }
 
 /** Pauses until a person answers or, with a quorum, until enough people have voted. */
-export const approval = <In extends Host, Into extends Key<In>, const Target extends string = never>(
-  options: ApprovalOptions<In, Into, Target>,
-): NodeDefinition<In, "approval", NoInfer<Target>> => defineNode("approval", options, { typedByInto: "answer" });
+export const approval = <In extends Host, Into extends Key<In>, const Target extends string = never, Own = never>(
+  options: ApprovalOptions<In, Into, Target, Own>,
+): NodeDefinition<In, "approval", NoInfer<Target>, undefined, { into: NoInfer<Into>; own: NoInfer<Own> }> =>
+  defineNode("approval", options, { typedByInto: "answer" });

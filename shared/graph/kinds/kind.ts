@@ -48,11 +48,21 @@ export interface NodeParts<Kind extends NodeSpec["kind"] = NodeSpec["kind"]> {
 /**
  * A helper's result. It cannot be called: TypeScript puts off a generic call that returns a function type until it has
  * inferred the other arguments, and that is what lets a helper learn the graph's state with no annotation.
+ *
+ * `Holds` tells the graph's type what is in the node: what a handler `{ asks }`, a `{ graph }`, named `{ branches }`, or a
+ * wait's `{ signal?, into, own }`, where `own` is the input of the wait's own zod type, if it has one.
  */
-export type NodeDefinition<In extends Host, Kind extends NodeSpec["kind"], Target = never, Result = undefined> = {
+export type NodeDefinition<
+  In extends Host,
+  Kind extends NodeSpec["kind"],
+  Target = never,
+  Result = undefined,
+  Holds = Kind extends "sleep" | "fail" | "child" ? never : unknown,
+> = {
   (this: never, state: In["state"]): Result;
   readonly host?: (types: In) => void;
   readonly target?: Target;
+  readonly holds?: () => Holds;
   readonly parts: NodeParts<Kind>;
 };
 
@@ -76,6 +86,22 @@ export type TargetOf<Node> = Node extends { parts: unknown; target?: infer Targe
   : never;
 
 export type ResultOf<Run> = Run extends (this: never, ...args: never[]) => infer Result ? Result : undefined;
+
+type AskedIn<Result, IfEmpty> = unknown extends Result
+  ? { answer: unknown }
+  : Result extends Interrupt<unknown, infer Answer>
+    ? { answer: Answer }
+    : Result extends object
+      ? [keyof Result] extends [never]
+        ? IfEmpty
+        : never
+      : never;
+
+/**
+ * The `{ answer }` of each interrupt that a handler returns. TypeScript types `ok ? {} : interrupt()` as `{}`, so such a
+ * result may hide any, unless the handler reads nothing by which to choose.
+ */
+export type AskedBy<Run> = AskedIn<Awaited<ResultOf<Run>>, Run extends () => unknown ? never : { answer: unknown }>;
 
 export const defineNode = (kind: NodeSpec["kind"], options: object | undefined, more?: Partial<NodeParts>): never =>
   ({ parts: { kind, options: { ...options }, ...more } }) as never;

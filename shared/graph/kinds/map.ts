@@ -6,6 +6,7 @@ import type { Graph } from "../model/graph.ts";
 import type { NodeContext } from "../model/handler.ts";
 import { type ActionOptions, actionKeys, checkActionOptions } from "./action.ts";
 import {
+  type AskedBy,
   defineNode,
   type FieldFor,
   type HandlerFor,
@@ -134,5 +135,10 @@ export const map = <
   NoInfer<FieldFor<In, number[]>>,
   NoInfer<Key<In>>,
   ItemOf<NonNullable<In["state"][Over]>>
->): NodeDefinition<In, "map", NoInfer<Target>, ResultOf<Run>> =>
-  defineNode("map", options, isGraph(run) ? { graph: run } : { handler: run });
+>): NodeDefinition<
+  In,
+  "map",
+  NoInfer<Target>,
+  ResultOf<Run>,
+  NoInfer<Run extends Graph ? { graph: Run } : { asks: AskedBy<Run> }>
+> => defineNode("map", options, isGraph(run) ? { graph: run } : { handler: run });

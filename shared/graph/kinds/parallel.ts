@@ -112,8 +112,13 @@ export interface ParallelOptions<Field, Target> extends Catching<Target>, Racing
 export const parallel = <In extends Host, const Given extends Branches<In>, const Target extends string = never>(
   branches: Given,
   options?: ParallelOptions<NoInfer<FieldFor<In, NameIn<Given>[]>>, Target>,
-): NodeDefinition<In, "parallel", NoInfer<Target | Stray<TargetOf<BranchIn<Given>>>>, ResultOf<BranchIn<Given>>> =>
-  defineNode("parallel", options, { branches });
+): NodeDefinition<
+  In,
+  "parallel",
+  NoInfer<Target | Stray<TargetOf<BranchIn<Given>>>>,
+  ResultOf<BranchIn<Given>>,
+  NoInfer<Given extends readonly unknown[] ? { graph: Given[number] } : { branches: Given }>
+> => defineNode("parallel", options, { branches });
 
 /** No graph has such a node, so `defineGraph` reports it. */
 type Stray<To> = To extends "end" ? never : `${To & string} (a branch that is one node can only go to "end")`;

@@ -33,15 +33,27 @@ export const SIGNAL: NodeKind<SignalSpec> = {
   },
 };
 
-export interface SignalNodeOptions<In extends Host, Into extends Key<In>, Target>
+export interface SignalNodeOptions<In extends Host, Into extends Key<In>, Target, Own = unknown>
   extends Awaiting<Into, Key<In>, Target>,
     SignalKeys {
   /** Narrows the type of the `into` field. */
-  readonly schema?: z.ZodType<In["patch"][Into]>;
+  readonly schema?: z.ZodType<In["patch"][Into], Own>;
 }
 
 /** Sleeps until a signal of this name comes. */
-export const signal = <In extends Host, Into extends Key<In>, const Target extends string = never>(
-  name: string,
-  options: SignalNodeOptions<In, Into, Target>,
-): NodeDefinition<In, "signal", NoInfer<Target>> => defineNode("signal", { ...options, signal: name });
+export const signal = <
+  In extends Host,
+  Into extends Key<In>,
+  const Target extends string = never,
+  Name extends string = string,
+  Own = never,
+>(
+  name: Name,
+  options: SignalNodeOptions<In, Into, Target, Own>,
+): NodeDefinition<
+  In,
+  "signal",
+  NoInfer<Target>,
+  undefined,
+  { signal: NoInfer<Name>; into: NoInfer<Into>; own: NoInfer<Own> }
+> => defineNode("signal", { ...options, signal: name });

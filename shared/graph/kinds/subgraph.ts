@@ -15,7 +15,8 @@ export const SUBGRAPH: NodeKind<SubgraphSpec> = {
 };
 
 /** A child graph with options. One that needs none can be a node by itself. */
-export const subgraph = <In extends Host, const Target extends string = never>(
-  graph: Graph,
+export const subgraph = <In extends Host, const Target extends string = never, Child extends Graph = Graph>(
+  graph: Child,
   options?: Catching<Target>,
-): NodeDefinition<In, "subgraph", NoInfer<Target>> => defineNode("subgraph", options, { graph });
+): NodeDefinition<In, "subgraph", NoInfer<Target>, undefined, { graph: NoInfer<Child> }> =>
+  defineNode("subgraph", options, { graph });

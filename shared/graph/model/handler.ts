@@ -89,21 +89,24 @@ export type StateMigration = (state: LooseState) => unknown;
 
 const INTERRUPT: unique symbol = Symbol.for("milepost.interrupt");
 
-export interface Interrupt<Patch = unknown> {
+export interface Interrupt<Patch = unknown, Answer = unknown> {
   readonly [INTERRUPT]: true;
   readonly reason: unknown;
   readonly patch: Patch | undefined;
-  readonly answer?: z.ZodType;
+  readonly answer?: z.ZodType<unknown, Answer>;
 }
 
-export interface InterruptOptions<Patch> {
+export interface InterruptOptions<Patch, Answer = unknown> {
   /** The type of the answer. Any other answer is refused, and the forms are made from it. */
-  readonly answer: z.ZodType;
+  readonly answer: z.ZodType<unknown, Answer>;
   readonly patch?: Patch;
 }
 
 /** Return this from a node to store `patch` and pause. The node after it gets the answer as `ctx.resume`. */
-export function interrupt<Patch = undefined>(reason: unknown, options: InterruptOptions<Patch>): Interrupt<Patch>;
+export function interrupt<Patch = undefined, Answer = unknown>(
+  reason: unknown,
+  options: InterruptOptions<Patch, Answer>,
+): Interrupt<Patch, NoInfer<Answer>>;
 export function interrupt<Patch = undefined>(reason: unknown, patch?: Patch): Interrupt<Patch>;
 export function interrupt(reason: unknown, given?: unknown): Interrupt {
   // No state can hold a zod type, so this is never a patch for a field called `answer`.
