@@ -1,11 +1,11 @@
-/** Every feature at its usual size and at ten times that: `wide.mjs [FEATURE...] [--via library|http]`. */
+/** Every feature at its usual size and at ten times that: `wide.mjs [FEATURE...] [--via library|http|simulated]`. */
 import { spawnSync } from "node:child_process";
 import { parseArgs } from "node:util";
 import { HARDWARE, pathOf, printTable } from "./rig.mjs";
 import { FEATURES } from "./wide/features.mjs";
 
-const PATIENCE_MS = 120_000;
-const VENUES = ["library", "http"];
+const PATIENCE_MS = 300_000;
+const VENUES = ["library", "http", "simulated"];
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { via: { type: "string" } } });
 const names = positionals.length > 0 ? positionals : Object.keys(FEATURES);
 const venues = values.via ? [values.via] : VENUES;
@@ -29,12 +29,15 @@ function measure(name, venue, size) {
 }
 
 const times = [["Feature", "Work", "Through", "Usual (ms)", "Ten times (ms)", "Growth", "Work grows"]];
+const figures = [["Feature", "Measure", "Through", "Usual", "Ten times"]];
 const memory = [["Feature", "Process", "Usual (MB)", "Ten times (MB)"]];
 for (const name of names) {
-  const { size, unit } = FEATURES[name];
+  const { size = 0, unit, venues: own = ["library", "http"] } = FEATURES[name];
   const title = size ? `\`${name}\`, ${size.toLocaleString("en")} ${unit}` : `\`${name}\``;
-  for (const venue of venues) {
+  for (const venue of venues.filter((each) => own.includes(each))) {
     const [usual, large] = [measure(name, venue, size), size ? measure(name, venue, size * 10) : undefined];
+    for (const [index, { label, via, value }] of usual?.figures.entries() ?? [])
+      figures.push([title, label, via, value, large?.figures[index].value ?? (size ? "FAILED" : "")]);
     if (!usual?.timings.length) continue;
     for (const [index, { label, via, ms, growth }] of usual.timings.entries()) {
       const more = large?.timings[index].ms;
@@ -52,4 +55,5 @@ for (const name of names) {
 
 console.log(HARDWARE);
 printTable("Times", times);
+printTable("Other figures", figures);
 printTable("Peak memory", memory);

@@ -1,8 +1,9 @@
 /** The engine wired as on AWS, with every billed call counted. Time is simulated, so the counts are the same anywhere. */
-import { dynamoStore } from "milepost";
+import { dynamoStore, memoryStore } from "milepost";
 import { powertoolsObserver } from "../../../dist/shared/adapters/aws/powertools-observer.js";
 import { tieredWaker } from "../../../dist/shared/adapters/aws/tiered-waker.js";
 import { LIST_LAG_MS } from "../../../dist/shared/adapters/dynamo/table.js";
+import { mapValues } from "../../../dist/shared/base/map-values.js";
 import { createDispatching } from "../../../dist/shared/engine/dispatch/active-dispatchers.js";
 import { createContext } from "../../../dist/shared/engine/journal/context.js";
 import { LONGEST_TAIL_BYTES } from "../../../dist/shared/engine/journal/tail.js";
@@ -25,14 +26,16 @@ function countingObserver(count) {
   const counting =
     (method) =>
     (...args) => {
-      const { write } = process.stdout;
+      const writes = [process.stdout.write, process.stderr.write];
       process.stdout.write = (line) => count("logBytes", Buffer.byteLength(line) + ASSUMED.logEventBytes);
+      process.stderr.write = (line) => count("faults") && process.stdout.write(line);
       method(...args);
-      process.stdout.write = write;
+      [process.stdout.write, process.stderr.write] = writes;
     };
   return Object.fromEntries(Object.entries(observer).map(([name, method]) => [name, counting(method)]));
 }
 
+/** With no `dynamo`, the table is in memory and as slow as ever, and its units are not counted. */
 export function createCloud({ app, clock, dynamo, deployment }) {
   let counts = {};
   const count = (name, amount = 1) => (counts[name] = (counts[name] ?? 0) + amount);
@@ -40,7 +43,7 @@ export function createCloud({ app, clock, dynamo, deployment }) {
   const invocations = new Set();
   const chain = new CallChain();
   const observer = countingObserver(count);
-  const table = indexCountingClient(dynamo, count);
+  const table = dynamo && indexCountingClient(dynamo, count);
   async function send(command) {
     const request = table.send(command);
     requests.add(request);
@@ -52,19 +55,33 @@ export function createCloud({ app, clock, dynamo, deployment }) {
   // S3 has no price here, so the workload must not reach it.
   const blobs = { put: () => count("s3Requests"), get: () => count("s3Requests") };
 
+  const inMemory = memoryStore();
+  function storeOf(calls) {
+    if (dynamo) {
+      return dynamoStore({ table: "bench", client: { send: (command) => calls.make(() => send(command)) }, blobs });
+    }
+    const slowly = (result) => (result.finally ? result.finally(() => pause(clock, ASSUMED.tableMs)) : result);
+    return mapValues(inMemory, (port) =>
+      mapValues(
+        port,
+        (method) =>
+          (...args) =>
+            slowly(method(...args)),
+      ),
+    );
+  }
+
   /** Lambda has no affinity, so each call lands on any of a function's warm instances that is free. */
   function lambda(kind, create, instances = INSTANCES) {
     const { gigabytes, logsInvocations } = deployment.functionOf(kind);
-    const free = Array.from({ length: instances }, () => {
+    function startInstance() {
       const calls = chain.process();
-      const store = dynamoStore({
-        table: "bench",
-        client: { send: (command) => calls.make(() => send(command)) },
-        blobs,
-      });
+      const store = storeOf(calls);
       return { calls, instance: create({ app, store, clock, observer }, calls) };
-    });
+    }
+    const free = Array.from({ length: instances }, startInstance);
     async function invoke(after, handle) {
+      if (free.length === 0) free.push(startInstance());
       const [taken] = free.splice(Number.parseInt(clock.randomId().slice(0, 8), 16) % free.length, 1);
       const began = clock.now();
       taken.calls.begin(after);
@@ -171,10 +188,10 @@ export function createCloud({ app, clock, dynamo, deployment }) {
     sweep: () => simulate(sweepOnce()),
     /** What was counted since the last call. */
     take() {
-      const { writeUnits, readUnits } = dynamo.meter.stats();
+      const { writeUnits, readUnits } = dynamo?.meter.stats() ?? {};
       const taken = { ...counts, writeUnits, readUnits };
       counts = {};
-      dynamo.meter.reset();
+      dynamo?.meter.reset();
       return taken;
     },
   };

@@ -22,19 +22,29 @@ function unitsFor(index, before, after) {
   return written.reduce((units, { projected }) => units + Math.ceil(itemSize(projected) / 1024), 0);
 }
 
+/** The items that a request writes and that may be in an index. Of the numbered slots, only a run's first entry is. */
+function indexedTargetsOf({ TableName, Item, Key, RequestItems = {} }) {
+  const batched = Object.entries(RequestItems).flatMap(([table, requests]) =>
+    Array.isArray(requests) ? requests.map(({ DeleteRequest }) => [table, DeleteRequest.Key]) : [],
+  );
+  return [[TableName, Item ?? Key], ...batched]
+    .filter(([, item]) => item && (item.lk || !/^\d/.test(item.sk.S)))
+    .map(([table, { pk, sk }]) => ({ TableName: table, Key: { pk, sk } }));
+}
+
 export function indexCountingClient({ clientConfig, unmeteredConfig }, count) {
   const [metered, side] = [new DynamoDBClient(clientConfig), new DynamoDBClient(unmeteredConfig)];
   return {
     async send(command) {
-      const { TableName, Item, Key } = command.input;
-      const { pk, sk } = Item ?? Key ?? {};
-      // A numbered slot is in no index.
-      if (!pk || /^\d/.test(sk.S) || command instanceof GetItemCommand) return metered.send(command);
-      const read = async () => (await side.send(new GetItemCommand({ TableName, Key: { pk, sk } }))).Item;
+      const targets = command instanceof GetItemCommand ? [] : indexedTargetsOf(command.input);
+      if (targets.length === 0) return metered.send(command);
+      const read = () => Promise.all(targets.map(async (target) => (await side.send(new GetItemCommand(target))).Item));
       const before = await read();
       const reply = await metered.send(command);
       const after = await read();
-      for (const index of TABLE.indexes) count(`${index.name}Index`, unitsFor(index, before, after));
+      for (const index of TABLE.indexes) {
+        for (const at of targets.keys()) count(`${index.name}Index`, unitsFor(index, before[at], after[at]));
+      }
       return reply;
     },
   };

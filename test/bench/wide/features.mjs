@@ -1,13 +1,16 @@
 /**
  * Each feature runs at its usual `size` and at ten times that. `time` is for work that grows with the size, `flat` for
- * work that does not, and `cli` times a command where the venue has one.
+ * work that does not, and `cli` times a command where the venue has one. A feature may name the only `venues` that it runs in.
  */
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pMap from "p-map";
 import { pathOf, percentile, scratchFolder } from "../rig.mjs";
+import { BILLED } from "./billed.mjs";
+import { FINDING } from "./finding.mjs";
 import { APPROVER, now } from "./graphs.mjs";
+import { TOGETHER } from "./together.mjs";
 
 const range = (n) => Array.from({ length: n }, (_, index) => index);
 const counted = (run, n) => assert.equal(run.state.count, n, JSON.stringify(run.error));
@@ -199,6 +202,9 @@ export const FEATURES = {
       await cli("check", "check", pathOf("wide/changed-app.mjs"));
     },
   },
+  ...FINDING,
+  ...TOGETHER,
+  ...BILLED,
   "start-up": {
     size: 0,
     async measure(venue, _, { flat, cli }) {

@@ -1,9 +1,24 @@
 /** The graphs of the wide benchmark. Their nodes do no work, so every time is Milepost's own. */
-import { action, append, approval, defineApp, defineGraph, interrupt, map, route, signal, sleep, sum } from "milepost";
+import { setTimeout as delay } from "node:timers/promises";
+import {
+  action,
+  append,
+  approval,
+  child,
+  defineApp,
+  defineGraph,
+  interrupt,
+  map,
+  route,
+  signal,
+  sleep,
+  sum,
+} from "milepost";
 import * as z from "zod";
 import { MESSAGES } from "../messages.mjs";
 
 export const APPROVER = "finance@example.com";
+export const POOL_SIZE = 10;
 export const now = () => performance.timeOrigin + performance.now();
 
 const limits = { maxSteps: 100_000, maxVisitsPerNode: 100_000 };
@@ -12,7 +27,7 @@ const items = { items: z.array(z.number()), count: sum() };
 const add = () => ({ count: 1 });
 const until = (on, off) => route(({ count, n }) => (count < n ? "on" : "off"), { on, off });
 
-function line(id, state, nodes, rest) {
+export function line(id, state, nodes, rest) {
   const names = Object.keys(nodes);
   const edges = Object.fromEntries(["start", ...names].map((name, index) => [name, names[index] ?? "end"]));
   return defineGraph(id, { state, nodes, edges, limits, ...rest });
@@ -59,6 +74,32 @@ const mail = defineGraph("mail", {
   limits,
 });
 
+const order = line(
+  "order",
+  { number: z.string(), email: z.string(), paid: z.any().optional() },
+  { pay: signal("paid", { into: "paid" }) },
+  { input: ["number", "email"], key: "number", lookup: ["email"], endUsers: { read: ["number"] } },
+);
+
+const results = append(z.looseObject({}));
+const children = line(
+  "map-children",
+  { items: items.items, results },
+  { each: map({ over: "items", run: line("one-child", { results }, { child: child("loop", { into: "results" }) }) }) },
+);
+
+async function second() {
+  const from = now();
+  await delay(1000);
+  return { from, to: now() };
+}
+
+const pooled = line(
+  "pooled",
+  { from: z.number().default(0), to: z.number().default(0) },
+  { second: action(second, { pool: { name: "model", size: POOL_SIZE } }) },
+);
+
 /** With `changed`, the graphs that wait have a migration, as after a deploy. */
 export function appOf(changed) {
   const next = changed ? { migrations: [{ version: 2, state: () => ({}) }] } : {};
@@ -70,6 +111,9 @@ export function appOf(changed) {
       nested(10),
       chat(next),
       mail,
+      order,
+      children,
+      pooled,
       each("map", add),
       each("map-paused", () => interrupt("ok?", { count: 1 }), next),
       each("map-sleeping", line("nap", { count: sum() }, { nap: sleep(3_600_000), add })),

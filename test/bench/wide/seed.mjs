@@ -23,8 +23,8 @@ async function itemsAfter(work) {
   });
   const recorded = {
     logs: both("logs", "append"),
-    heads: both("heads", "settle", "post"),
-    records: both("records", "put"),
+    heads: both("heads", "settle", "post", "putLookup"),
+    records: both("records", "put", "swap"),
   };
   await work(createRuntime({ ...appOf(false), store: { ...store, ...recorded }, sweepMs: Infinity }));
   return [...items.values()];
