@@ -8,8 +8,8 @@ import { checkApplied } from "../decide/size-limits.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
 import { lineage, sharedKeys } from "../model/cursors.ts";
 import { graphAt } from "../model/graph-position.ts";
+import { checkKeyKept } from "../model/key.ts";
 import type { Cursor } from "../model/run.ts";
-import { checkKeyKept } from "./key.ts";
 
 /** Whoever may start a run need not be someone who may choose its approvers or lift its budget. */
 export function inputDelta(graph: Graph, input: unknown): Delta {

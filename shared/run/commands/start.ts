@@ -11,9 +11,9 @@ import { rootSnapshot } from "../fold/snapshot.ts";
 import { valueAt } from "../model/cursors.ts";
 import { findByOf } from "../model/finding.ts";
 import { laneOf } from "../model/graph-position.ts";
+import { checkKeyValue } from "../model/key.ts";
 import type { Actor } from "../model/public-types.ts";
 import type { Origin } from "../model/run.ts";
-import { checkKeyValue } from "./key.ts";
 import { inputDelta } from "./patch.ts";
 
 export function checkLimits(graph: Graph, limits: Json): Bounds {

@@ -3,9 +3,9 @@ import { MilepostError, quote } from "../../base/errors.ts";
 import { isSame, textSize } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { Delta } from "../../graph/model/patch.ts";
-import { lineage, sharedKeys, valueAt } from "../model/cursors.ts";
-import { keyOf } from "../model/finding.ts";
-import type { Cursor, Run } from "../model/run.ts";
+import { lineage, sharedKeys, valueAt } from "./cursors.ts";
+import { keyOf } from "./finding.ts";
+import type { Cursor, Run } from "./run.ts";
 
 /** With no value, or null, the run has no key. */
 export function checkKeyValue(run: Run): void {
