@@ -63,10 +63,9 @@ export type BudgetPart<OnExceed> = OnExceed extends "pause" ? Part<"answer", str
 
 export type NamesIn<Parts, Sort> = Parts extends Part<Sort, infer Name> ? Name : never;
 
-type ValueIn<Parts, Sort, Name> =
-  Parts extends Part<Sort, infer Its, infer Value> ? ([Name & Its] extends [never] ? never : Value) : never;
+/** The condition also makes editors and declaration files show the names, not this alias. */
+type Keyed<Parts extends Part> = string extends Parts["name"]
+  ? Readonly<Record<string, Parts["value"]>>
+  : { readonly [Each in Parts as Each["name"]]: Each["value"] };
 
-// The condition makes editors and declaration files show the names, not this alias.
-export type ByName<Parts, Sort> = Sort extends unknown
-  ? { readonly [Name in NamesIn<Parts, Sort> & string]: ValueIn<Parts, Sort, Name> }
-  : never;
+export type ByName<Parts, Sort extends string> = Keyed<Extract<Parts, Part<Sort>>>;
