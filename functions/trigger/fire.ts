@@ -10,15 +10,21 @@ import type { Actor } from "../../shared/run/model/public-types.ts";
 import { check, type Delivery } from "./deliveries.ts";
 import type { DeliveryOutcome } from "./events.ts";
 import { Failure, reasonOf } from "./failure.ts";
+import { type Addressee, signalByKey } from "./signal-by-key.ts";
 
 const actionType = z
   .strictObject({
     ...OPERATIONS.start.input(),
+    key: z.union([z.string(), z.number()]).optional(),
     signal: z.strictObject({ name: z.string(), ...OPERATIONS.signal.input() }).optional(),
   })
-  .refine(({ signal, runId }) => !signal || runId !== undefined, {
+  .refine(({ signal, runId, key }) => !signal || (runId === undefined) !== (key === undefined), {
     path: ["runId"],
-    message: "A signal needs a runId.",
+    message: "A signal needs either a runId or a key.",
+  })
+  .refine(({ signal, key }) => signal || key === undefined, {
+    path: ["key"],
+    message: "A key goes with a signal. A start has its key in the input.",
   })
   .nullish();
 
@@ -54,12 +60,12 @@ export async function fire(
 ): Promise<DeliveryOutcome> {
   const action = check(actionType, await ask(trigger, delivery), `What trigger ${quote(name)} returned`);
   if (!action) return { outcome: "skipped" };
-  const key = fingerprint([name, delivery.identity]);
+  const print = fingerprint([name, delivery.identity]);
   // The history names the delivery, which tells a repeat of it from another event that wants the same run id.
-  const by: Actor = { via: "trigger", id: `${name}/${key}` };
-  const { signal, runId = `${trigger.graph.slice(0, 100)}-${key}`, ...options } = action;
-  const start = (): Promise<{ created: boolean }> =>
-    operations.start(trigger.graph, { ...options, runId }, by).catch((error) => {
+  const by: Actor = { via: "trigger", id: `${name}/${print}` };
+  const { signal, key, runId = `${trigger.graph.slice(0, 100)}-${print}`, ...options } = action;
+  const start = (input: unknown = options.input): Promise<{ created: boolean }> =>
+    operations.start(trigger.graph, { ...options, input, runId }, by).catch((error) => {
       if (!hasCode(error, "invalid_run_id")) throw error;
       throw new MilepostError(
         error.code,
@@ -75,10 +81,17 @@ export async function fire(
     return { outcome: created ? "started" : "exists", runId };
   }
 
-  const { name: signalName, id = key, ...message } = signal;
+  const { name: signalName, id = print, ...message } = signal;
+  const sendTo = (target: string): Promise<unknown> => operations.signal(target, signalName, { ...message, id }, by);
+  if (key !== undefined) {
+    const find = (): Promise<Addressee> => operations.addresseeOfKey(trigger.graph, String(key), { ...signal, id });
+    const startWith = (input: unknown): Promise<string> => start(input).then(() => runId);
+    return { outcome: "signalled", runId: await signalByKey(key, options.input, { find, start: startWith, sendTo }) };
+  }
+
   /** Says whether there was a run to take it. */
   const send = (): Promise<boolean> =>
-    operations.signal(runId, signalName, { ...message, id }, by).then(
+    sendTo(runId).then(
       () => true,
       (error) => (hasCode(error, "unknown_run") ? false : Promise.reject(error)),
     );

@@ -228,6 +228,25 @@ describe("the key's field", () => {
     }
   });
 
+  test.each([
+    ["at the top", (node) => node],
+    ["in a subgraph", (node) => line("middle", state, { inner: line("inner", state, { node }) })],
+    ["in a map", (node) => map({ over: "items", run: node })],
+    ["in a branch", (node) => parallel({ node, idle: () => {} })],
+  ])("may be repeated but not changed by a node %s", async (_, placed) => {
+    const node = ({ email, vendor }) => ({ vendor: email === "clear" ? undefined : (email ?? vendor) });
+    const fields = { ...state, items: z.array(z.number()).default([1]) };
+    const runtime = open(line("onboard", fields, { work: placed(node) }, { key: "vendor" }));
+    expect((await begin(runtime, "a")).status).toBe("completed");
+    for (const email of ["other", "clear"]) {
+      expect(await runtime.run("onboard", { input: { vendor: "acme", email } })).toMatchObject({
+        status: "failed",
+        state: { vendor: "acme" },
+        error: { code: "invalid_state_value", message: expect.stringContaining("is the graph's key") },
+      });
+    }
+  });
+
   const writing = signal("go", { into: "vendor" });
   const inner = line("inner", state, { writing });
   test.each([
@@ -243,9 +262,11 @@ describe("the key's field", () => {
     );
   });
 
-  test("is not a field of the same name that a subgraph keeps to itself", () => {
+  test("is not a field of the same name that a subgraph keeps to itself", async () => {
     const middle = line("middle", { email: state.email }, { inner });
-    expect(line("onboard", state, { middle }, { key: "vendor" }).spec.key).toBe("vendor");
+    const runtime = open(line("onboard", state, { middle }, { key: "vendor" }));
+    await begin(runtime, "a");
+    expect(await finish(runtime, "a", "other")).toMatchObject({ status: "completed", state: { vendor: "acme" } });
   });
 });
 

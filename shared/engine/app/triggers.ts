@@ -46,22 +46,29 @@ export interface Tick {
   readonly time: string;
 }
 
-type Start<Input> = Omit<StartOptions, "input"> & { readonly signal?: undefined } & (Record<never, never> extends Input
+type Start<Input> = Omit<StartOptions, "input"> & { readonly signal?: undefined; readonly key?: undefined } & (Record<
+    never,
+    never
+  > extends Input
     ? { readonly input?: Input }
     : { readonly input: Input });
 
 interface Signal<Input> extends Omit<StartOptions, "input"> {
-  readonly runId: string;
+  /** In place of `runId`: the value of the graph's `key` that the run holds. */
+  readonly key?: string | number;
   readonly signal: SignalOptions & { readonly name: string };
   /** Used only if the run is absent. */
   readonly input?: Input;
 }
 
+type Addressed =
+  { readonly runId: string; readonly key?: undefined } | { readonly key: string | number; readonly runId?: undefined };
+
 // A `const` result keeps "small" from widening to `string`, and makes its lists read-only.
 type Frozen<Value> = Value extends object ? { readonly [Key in keyof Value]: Frozen<Value[Key]> } : Value;
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a function may skip an event by returning nothing
-type Action<G extends Graph> = Start<Frozen<InputOf<G>>> | Signal<Frozen<InputOf<G>>> | undefined | void;
+type Action<G extends Graph> = Start<Frozen<InputOf<G>>> | (Signal<Frozen<InputOf<G>>> & Addressed) | undefined | void;
 type Returned<G extends Graph> = Action<G> | Promise<Action<G>>;
 
 // TypeScript does not look for excess keys in what a function returns.

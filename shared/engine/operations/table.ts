@@ -20,6 +20,7 @@ import { fork, stateAt } from "./fork.ts";
 import { listGraphs, shapeByHash, shapeOfGraph, submitGraph } from "./graphs.ts";
 import { inbox } from "./inbox.ts";
 import { limitsType, objectType, pageTypes, patchType, pathType, runIdType, textType } from "./input.ts";
+import { addresseeOfKey } from "./key-holder.ts";
 import { answerForm, answerLink, createLink, viewLink } from "./links.ts";
 import { list } from "./list.ts";
 import { listTypes } from "./list-options.ts";
@@ -207,6 +208,7 @@ export const HELPERS = {
   stateAt: helper(stateAt),
   offload: helper(offload, { endUsers: ownReads.offload }),
   starterOf: helper(starterOf),
+  addresseeOfKey: helper(addresseeOfKey),
   answerForm: helper(answerForm),
   endUser: helper((context: Context, by: Caller, mayRead: boolean = true) => new EndUser(context, by, mayRead)),
 };

@@ -15,7 +15,7 @@ import type { CachedRun } from "../journal/cached-run.ts";
 import type { Context } from "../journal/context.ts";
 import { erase, finishErasing } from "../journal/erase.ts";
 import { settle } from "../journal/heads.ts";
-import { append } from "../journal/write.ts";
+import { fillSlot } from "../journal/write.ts";
 import type { Head } from "../ports/store.ts";
 
 /** A run that should have moved for this long has a dispatcher that cannot start, or keeps dying. */
@@ -25,12 +25,6 @@ async function fitsAgain({ catalog }: Context, run: BegunRun): Promise<boolean> 
   const deployed = await catalog.deployed(run.origin, run.shape);
   return "tree" in tryAdoption(deployed, candidateOf(run, await catalog.pastMigrations(run)));
 }
-
-/** A writer that marked a slot and left it empty may only be slow. Once the slot is filled, it has to mark again. */
-const fillMarkedSlot = (context: Context, cached: CachedRun, { mark }: Head): Promise<boolean> =>
-  append(context, cached, (entry) => {
-    if (entry.run.seq + 1 === mark && entry.run.erasingUntil === undefined) entry.add({ t: "noop" });
-  });
 
 /** The removal that is due, if any: of what an erasure left, of a head with no run, or of a run past its retention. */
 function removalOf(context: Context, cached: CachedRun): Promise<void> | undefined {
@@ -78,7 +72,7 @@ export async function sweepRun(
   head: Head,
   restartedOwner?: string,
 ): Promise<boolean> {
-  await fillMarkedSlot(context, cached, head);
+  await fillSlot(context, cached, head.mark);
   const removal = removalOf(context, cached);
   if (removal) return removal.then(() => false);
   const { run } = cached;

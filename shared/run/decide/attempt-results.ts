@@ -9,6 +9,7 @@ import { admittedDelta, type Delta } from "../../graph/model/patch.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
 import { runningUnder } from "../model/cursors.ts";
 import { attemptAt, errorAt, graphAt, nodeAt } from "../model/graph-position.ts";
+import { checkKeyKept } from "../model/key.ts";
 import type { Cursor, Question } from "../model/run.ts";
 import { CUT_OFF, type Failure, type TaskResult } from "../model/task-result.ts";
 import { addAsk, callbackFrom } from "./asks.ts";
@@ -42,6 +43,7 @@ export function complete(
 ): void {
   applyOrReject(entry, graph, cursor, () => {
     const delta = deltaOf();
+    checkKeyKept(entry.run, cursor, delta);
     entry.add({ t: "done", ...attemptAt(cursor), ms: durationAt(entry, cursor), delta, question });
     checkApplied(entry, graphAt(graph, cursor), cursor, delta);
   });

@@ -18,6 +18,7 @@ onMessage(job, async ({ body }) => (body ? { input: { name: body }, runId: "a" }
 onMessage(job, ({ body }) => ({ input: body }), { body: detail });
 onUpload(job, ({ key }) => ({ runId: key, signal: { name: "seen", value: 1 } }));
 onSchedule(job, () => ({ input: { name: "a", size: "s" } }));
+onUpload(job, ({ key }) => ({ key, signal: { name: "seen" }, input: { name: key } }));
 onSchedule(job, () => {});
 onSchedule(job, async ({ time }) => ({ input: { name: time, size: "m", tags: [{ at: [1] }] } }));
 onSchedule(job, () => ({ input: { name: "a", tags: [{ at: [1] }] } }));
@@ -40,6 +41,10 @@ onUpload(job, ({ key }) => ({ runId: key, signal: { name: "seen", pth: "each[0]"
 onSchedule(job, () => ({ signal: { name: "seen" } }));
 // @ts-expect-error a signal with an input and no run
 onSchedule(job, () => ({ input: { name: "a" }, signal: { name: "seen" } }));
+// @ts-expect-error a key with no signal
+onSchedule(job, () => ({ key: "a", input: { name: "a" } }));
+// @ts-expect-error both a key and an id
+onSchedule(job, () => ({ key: "a", runId: "a", signal: { name: "seen" } }));
 // @ts-expect-error an unchecked detail is unknown
 onEvent(job, (event) => ({ input: { name: event.detail.name } }));
 // @ts-expect-error not in the schema
