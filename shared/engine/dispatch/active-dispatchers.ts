@@ -9,8 +9,9 @@ import { tryWake } from "../journal/write.ts";
 import { pause } from "../ports/clock.ts";
 import type { Wake } from "../ports/waker.ts";
 import { SECOND_LOOK_MS } from "./detached-attempt.ts";
-import { Dispatcher, type DispatchRequest, type DispatchResult } from "./dispatcher.ts";
+import { Dispatcher } from "./dispatcher.ts";
 import { Durations } from "./offers.ts";
+import type { DispatchRequest, DispatchResult } from "./request.ts";
 import { FOLLOW_MS } from "./waiting.ts";
 
 export interface Dispatching {

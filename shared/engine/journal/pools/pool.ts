@@ -51,68 +51,132 @@ function afterFrees(holders: readonly Holder[], frees: Round["frees"], now: numb
   });
 }
 
+/** What is left of a round to carry out. */
+interface Changes extends Pick<Round, "frees" | "claim"> {
+  /** In order of arrival. */
+  readonly arrivals: readonly Waiter[];
+  /** Whether anyone may be in the queue. */
+  readonly mustLook: boolean;
+}
+
+interface Plan {
+  readonly pool: Omit<Pool, "version">;
+  readonly mustWrite: boolean;
+  /** Those to tell that they have a slot. An arrival that had one already may never have been told. */
+  readonly granted: readonly Waiter[];
+  /** The arrivals that join the queue. */
+  readonly waiting: readonly Waiter[];
+  readonly mustLook: boolean;
+  /** It leaves a slot free that was not before, and someone may have joined the queue since it looked. */
+  readonly makesRoom: boolean;
+}
+
+/** Whoever is in the queue goes before any arrival. */
+function firstInLine(arrivals: readonly Waiter[], queued: readonly Waiter[], had: ReadonlySet<string>): Waiter[] {
+  const line = new Map([...arrivals, ...queued].map((waiter) => [waiter.token, waiter]));
+  return [...line.values()]
+    .filter(({ token }) => !had.has(token))
+    .sort((a, b) => Number(b.isQueued) - Number(a.isQueued) || a.place - b.place);
+}
+
+/** Works out what the changes make of a pool. Nothing if there is no pool, and no claim to make one from. */
+async function planFor(
+  { store, clock, app }: Context,
+  box: string,
+  stored: Pool | undefined,
+  changes: Changes,
+): Promise<Plan | undefined> {
+  const { arrivals, frees, claim } = changes;
+  const before = stored ?? (claim && { name: claim.pool, size: claim.size, holders: [] });
+  if (!before) return undefined;
+  const size = poolSizesOf(app).get(before.name) ?? before.size;
+  const sizeWas = stored?.size ?? size;
+  const had = new Set(before.holders.map(([token]) => token));
+  const kept = afterFrees(before.holders, frees, clock.now());
+  const room = Math.max(0, size - kept.length);
+
+  // Nobody waits for a pool that has room. But a free that finds no holder may repeat a round that was cut short.
+  const hadRoom = stored !== undefined && had.size < sizeWas && size === sizeWas;
+  const mustLook = changes.mustLook || !hadRoom || frees.some(({ token }) => !had.has(token));
+  // A holder's row stays in the queue until it is told.
+  const queued = room > 0 && mustLook ? await firstWaiters(store.boxes, box, had.size + room) : [];
+  const winners = firstInLine(arrivals, queued, had).slice(0, room);
+  const won = new Set(winners.map(({ token }) => token));
+  const holders = [...kept, ...winners.map(({ token, runId }): Holder => [token, runId])];
+
+  const isSame = size === sizeWas && JSON.stringify(holders) === JSON.stringify(before.holders);
+  return {
+    pool: { name: before.name, size, holders },
+    mustWrite: !isSame || frees.some(({ wasWaiting }) => wasWaiting),
+    granted: [...winners, ...arrivals.filter(({ token }) => had.has(token))],
+    waiting: arrivals.filter(({ token }) => !won.has(token) && !had.has(token)),
+    mustLook,
+    makesRoom: mustLook && holders.length < size && (kept.length < had.size || size > sizeWas),
+  };
+}
+
+/** Stores the changes, planning again after each lost race. Returns the plan that held, and the row that it left. */
+async function commit(
+  context: Context,
+  box: string,
+  known: Row | undefined,
+  changes: Changes,
+): Promise<{ plan?: Plan; row?: Row }> {
+  const {
+    store: { boxes },
+    clock,
+  } = context;
+  let [row, { mustLook }] = [known, changes];
+  for (let tries = 1; ; tries++) {
+    const plan = await planFor(context, box, poolIn(row), { ...changes, mustLook });
+    if (!plan?.mustWrite) return { plan, row };
+    const version = clock.randomId().slice(0, 12);
+    const after = { body: JSON.stringify({ version, ...plan.pool } satisfies Pool), dueAt: row?.dueAt ?? clock.now() };
+    const isStored = await boxes.swap(box, HOLDERS, row?.body, after);
+    row = isStored ? { key: HOLDERS, ...after } : await boxes.get(box, HOLDERS);
+    // A write that is sent again may be refused because of its own first copy.
+    if (poolIn(row)?.version === version) return { plan, row };
+    if (tries === TRIES) throw new MilepostError("unavailable", "Too many runs are using this pool at once.");
+    mustLook = plan.mustLook;
+    if (tries === 1) continue;
+    const random = Number.parseInt(version, 16) / 16 ** version.length;
+    await pause(clock, backoffMs({ firstMs: 5, maxMs: 200 }, tries, random));
+    row = await boxes.get(box, HOLDERS);
+  }
+}
+
 /**
  * Frees slots, queues claims, and gives what is free to those who have waited longest. A waiter looks again after it has
  * joined the queue, and so does whoever makes room, so neither can miss the other. Returns the holders.
  */
-export async function playRound(context: Context, box: string, round: Round): Promise<readonly Holder[]> {
-  const { store, clock, app } = context;
-  const { boxes } = store;
-  const left = round.frees.flatMap(({ wasWaiting }) => wasWaiting ?? []);
-  if (left.length > 0) await dequeue(boxes, box, left);
-  let [frees, arrivals] = [round.frees, round.asks.map(waiterOf).sort((a, b) => a.place - b.place)];
-  let row = await boxes.get(box, HOLDERS);
-  for (let lost = 0, mustLook = frees.length === 0 || arrivals.length > 0; ; ) {
-    const before = poolIn(row);
-    const name = before?.name ?? round.claim?.pool;
-    if (name === undefined) return [];
-    const size = poolSizesOf(app).get(name) ?? before?.size ?? (round.claim?.size as number);
-    const had = new Set(before?.holders.map(([token]) => token));
-    const kept = afterFrees(before?.holders ?? [], frees, clock.now());
-    // Nobody waits for a pool that has room. But a free that finds no holder may repeat a round that was cut short.
-    mustLook ||= had.size >= (before?.size ?? 0) || size !== before?.size || frees.some(({ token }) => !had.has(token));
-    const room = Math.max(0, size - kept.length);
-    const queued = room > 0 && mustLook ? await firstWaiters(boxes, box, had.size + room) : [];
-    const line = new Map([...arrivals, ...queued].map((waiter) => [waiter.token, waiter]));
-    const inLine = [...line.values()].filter(({ token }) => !had.has(token));
-    const winners = inLine.sort((a, b) => Number(b.isQueued) - Number(a.isQueued) || a.place - b.place).slice(0, room);
-    const holders = [...kept, ...winners.map(({ token, runId }): Holder => [token, runId])];
-    const isSame = JSON.stringify(holders) === JSON.stringify(before?.holders ?? []) && size === (before?.size ?? size);
-
-    if (!isSame || frees.some(({ wasWaiting }) => wasWaiting)) {
-      const version = clock.randomId().slice(0, 12);
-      const after = {
-        body: JSON.stringify({ version, name, size, holders } satisfies Pool),
-        dueAt: row?.dueAt ?? clock.now(),
-      };
-      const isStored = await boxes.swap(box, HOLDERS, row?.body, after);
-      row = isStored ? { key: HOLDERS, ...after } : await boxes.get(box, HOLDERS);
-      // A write that is sent again may be refused because of its own first copy.
-      if (poolIn(row)?.version !== version) {
-        if (++lost === TRIES) throw new MilepostError("unavailable", "Too many runs are using this pool at once.");
-        if (lost === 1) continue;
-        await pause(
-          clock,
-          backoffMs({ firstMs: 5, maxMs: 200 }, lost, Number.parseInt(version.slice(0, 4), 16) / 0x10000),
-        );
-        row = await boxes.get(box, HOLDERS);
-        continue;
-      }
-    }
-
-    const won = new Set(winners.map(({ token }) => token));
-    const waiting = arrivals.filter(({ token }) => !won.has(token) && !had.has(token));
+export async function playRound(
+  context: Context,
+  box: string,
+  { asks, frees, claim }: Round,
+): Promise<readonly Holder[]> {
+  const { boxes } = context.store;
+  const withdrawn = frees.flatMap(({ wasWaiting }) => wasWaiting ?? []);
+  if (withdrawn.length > 0) await dequeue(boxes, box, withdrawn);
+  const arrivals = asks.map(waiterOf).sort((a, b) => a.place - b.place);
+  let changes: Changes = { arrivals, frees, claim, mustLook: frees.length === 0 || arrivals.length > 0 };
+  for (let known = await boxes.get(box, HOLDERS); ; ) {
+    const { plan, row } = await commit(context, box, known, changes);
+    if (!plan) return [];
+    const {
+      pool: { holders },
+      granted,
+      waiting,
+      makesRoom,
+    } = plan;
+    const needsTimer = changes.frees.some(({ notBefore }) => notBefore) && holders.some(([, , until]) => until);
     await Promise.all([
-      grant(context, box, [...winners, ...arrivals.filter(({ token }) => had.has(token))]),
+      grant(context, box, granted),
       enqueue(boxes, box, waiting),
       // Only a dispatcher may set a timer.
-      frees.some(({ notBefore }) => notBefore) &&
-        holders.some(([, , until]) => until) &&
-        tryWake(context, { runId: box }),
+      needsTimer && tryWake(context, { runId: box }),
     ]);
-    const hasMadeRoom = mustLook && holders.length < size && (kept.length < had.size || size > (before?.size ?? size));
-    if (waiting.length === 0 && !hasMadeRoom) return holders;
-    if (waiting.length > 0) row = await boxes.get(box, HOLDERS);
-    [frees, arrivals, mustLook] = [[], [] as Waiter[], true];
+    if (waiting.length === 0 && !makesRoom) return holders;
+    known = waiting.length > 0 ? await boxes.get(box, HOLDERS) : row;
+    changes = { arrivals: [], frees: [], claim, mustLook: true };
   }
 }
