@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { describeFailure, runBatch } from "./batch.ts";
-import { runSchedule } from "./schedule.ts";
+import { meetingsOf } from "./program.ts";
+import { programOf, runSchedule } from "./schedule.ts";
 import { FAULTS } from "./world.ts";
 
 const facts = (types) => types.split(" ").map((type) => `fact ${type}`);
@@ -86,7 +87,18 @@ const rewriting = (key, change) => (store) =>
 
 const without = (type) => rewriting("facts", (facts) => facts.map((fact) => (fact.t === type ? { t: "noop" } : fact)));
 
+const withBoxes = (store, boxes) => ({ ...store, boxes: { ...store.boxes, ...boxes } });
+const losing = (prefix) => (store) =>
+  withBoxes(store, { put: async (box, row) => row.key.startsWith(prefix) || store.boxes.put(box, row) });
+
 const SABOTAGE = {
+  "the letters": losing("letter-"),
+  "the rows of waiters": losing("waiter-"),
+  "the condition on a pool's row": (store) =>
+    withBoxes(store, {
+      swap: async (box, key, _, after) => store.boxes.swap(box, key, (await store.boxes.get(box, key))?.body, after),
+    }),
+  "the claims on keys": (store) => ({ ...store, records: { ...store.records, swap: async () => true } }),
   "the votes": without("vote"),
   "the failures of a race's branches": without("drop"),
   "a run's secret": rewriting("secret", () => "another secret"),
@@ -137,11 +149,16 @@ describe("the checkers notice a store without", () => {
     ["the failures of a race's branches", "a race's losers are stopped"],
     ["a run's secret", "a callback counts once, for its own wait"],
     ["the renames of a migration", "a run goes on at the same node"],
-  ])("%s: %s", async (part, guarantee) => {
+    ["the letters", "a child's ending reaches its parent", "children"],
+    ["the rows of waiters", "no waiter starves", "pools"],
+    ["the condition on a pool's row", "a pool is never over its size", "pools"],
+    ["the claims on keys", "a key has one unfinished run", "keys"],
+  ])("%s: %s", async (part, guarantee, only) => {
+    const isTried = (seed) => !only || meetingsOf(programOf(seed))[only];
     const breaks = async (seed, sabotage) =>
       (await runSchedule(seed, { sabotage })).violations.some((violation) => violation.guarantee === guarantee);
     let seed = 0;
-    while (seed < 1000 && !(await breaks(seed, SABOTAGE[part]))) seed++;
+    while (seed < 1000 && !(isTried(seed) && (await breaks(seed, SABOTAGE[part])))) seed++;
     expect(seed).toBeLessThan(1000);
     expect(await breaks(seed)).toBe(false);
   });

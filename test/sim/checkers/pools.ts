@@ -1,5 +1,5 @@
 /** A pool's limit, and what becomes of its waiters and its slots. */
-import { isPool } from "../../../shared/engine/journal/pools/pool.ts";
+import { HOLDERS, isPool } from "../../../shared/engine/journal/pools/pool.ts";
 import type { Life } from "../life.ts";
 import { poolSizeIn, type Version } from "../names.ts";
 import { PoolUse, type Stay } from "../pool-use.ts";
@@ -7,7 +7,10 @@ import type { Checker } from "../scene.ts";
 import type { Call } from "../user-code.ts";
 import { HANG_TIMEOUT_MS } from "../versions.ts";
 import { SKEW_MS } from "../world.ts";
-import { isPrompt, nameOf, onCall, PROMPT_MS } from "./calls.ts";
+import { isCalm, isPrompt, nameOf, onCall, PROMPT_MS } from "./calls.ts";
+
+/** For a waiter to join the queue, and for one that has been given a slot to take it. */
+const [ARRIVAL_MS, TAKING_MS] = [200, 1200];
 
 const placeOf = ({ life, fact }: Stay): string => `${life.runId} "${fact.c}" ${fact.node}`;
 
@@ -72,12 +75,13 @@ export const poolQueues: Checker = (scene) => {
       () => `${placeOf(waiter)} waits ${idle} ms beside a free slot, from entry ${waiter.fact.seq}`,
     );
     if (waiter.until - waiter.fact.time > PROMPT_MS) world.count("handover timed");
+    const skewMs = world.counts.skew ? 2 * SKEW_MS : 0;
     const ahead = waits.find(
       ({ pool, isGranted, fact, until }) =>
         pool === waiter.pool &&
         isGranted &&
-        fact.time > waiter.fact.time + PROMPT_MS &&
-        until < waiter.until - PROMPT_MS,
+        fact.time > waiter.fact.time + ARRIVAL_MS + skewMs &&
+        until < waiter.until - TAKING_MS,
     );
     world.require(!ahead, "no waiter starves", () => `${placeOf(ahead as Stay)} overtakes ${placeOf(waiter)}`);
   }
@@ -90,7 +94,8 @@ export const poolQueues: Checker = (scene) => {
     }
     for (const { graceMs } of holds) if (graceMs > 0) world.count(`slot held for ${graceMs} ms more`);
     for (const box of [...ledger.boxes].filter(isPool)) {
-      const rows = await ledger.store.boxes.first(box, "", 10);
+      // The row of a waiter that has gone may land once the pool is idle. It holds no slot, and the pool's next use drops it.
+      const rows = await ledger.store.boxes.first(box, isCalm(world, "outage") ? "" : HOLDERS, 10);
       world.require(rows.length === 0, "no slot leaks", () => `The pool is left with ${rows.map(({ body }) => body)}`);
     }
   };
