@@ -152,13 +152,17 @@ export class Cloud implements Deployment {
     const inWorker = (signal: AbortSignal): Promise<TaskResult> =>
       new Promise((resolve, reject) => {
         let cancel: (() => void) | undefined;
-        signal.addEventListener("abort", () => {
+        const terminateSoon = (): void => {
           cancel = clock.after(1000, () => process.crash());
-        });
+        };
+        signal.addEventListener("abort", terminateSoon);
         void host
           .run(task, signal)
           .then(resolve, reject)
-          .finally(() => cancel?.());
+          .finally(() => {
+            signal.removeEventListener("abort", terminateSoon);
+            cancel?.();
+          });
       });
     return runRemotely({ store, clock, observer, waker: this.#waker(process) }, task, inWorker).finally(spare);
   }

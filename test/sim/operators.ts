@@ -128,7 +128,7 @@ export function operate(scene: Scene, runs: number): void {
   const { world, program } = scene;
   const { chance, span } = world.dice;
   for (let index = 0; index < runs; index++)
-    world.spawn(span(program.pool || program.keyed ? 2000 : 10_000), () => start(scene, `run-${index}`));
+    world.spawn(span(program.pool || program.keyed ? 600 : 10_000), () => start(scene, `run-${index}`));
 
   world.on("started", (life: Life) => {
     if (chance(0.12)) world.spawn(span(60_000), () => cancel(scene, life));

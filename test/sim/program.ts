@@ -52,7 +52,7 @@ export function generateProgram(seed: number): Program {
     const ms = chance(0.5) ? 0 : chance(0.06) ? 28_000 : span(often("failures", 0.2, 0.5) ? 25_000 : 600);
     // A queue forms only behind steps that take a while.
     return pools && chance(0.7)
-      ? { kind: "step", name, ms: ms || pick([0, 200, 1500, 7000]), pooled: true }
+      ? { kind: "step", name, ms: Math.max(ms, pick([0, 200, 1500, 1500, 7000])), pooled: true }
       : { kind: "step", name, ms };
   }
 

@@ -112,8 +112,16 @@ export async function runSchedule(
   const releases = releasesFor(seed);
   const ledger = new Ledger(world, releases, sabotage(memoryStore()));
   const { pool, generations, keyed } = releases.program;
+  const runsMeet = pool !== undefined || generations > 1 || keyed;
   // Only with no faults at all can a checker tell that one run's news has reached another too slowly.
-  if (!((pool || generations > 1) && chance(0.2))) chooseFaults(world);
+  if (!(runsMeet && chance(0.25))) {
+    chooseFaults(world);
+    // Runs seldom race for one row unless every call takes a while.
+    if (runsMeet && chance(0.5)) {
+      world.latencyMs = [1, 200];
+      world.count("slow");
+    }
+  }
   world.note("setup", "faults", () => world.rates);
   for (const block of releases.program.blocks) world.note("setup", "block", () => block);
   const isLocal = chance(0.2);
@@ -132,7 +140,7 @@ export async function runSchedule(
   const finalChecks = CHECKERS.map((checker) => checker(scene));
   const faultyMs = pick([20_000, 120_000, 600_000]);
   planDeploys(scene, faultyMs);
-  operate(scene, pick(keyed || (pool && generations === 1) ? [2, 3, 4] : [1, 1, 1, 2]));
+  operate(scene, pick(keyed || (pool && generations === 1) ? [2, 3, 4, 6] : [1, 1, 1, 2]));
   answerInterrupts(scene);
   castVotes(scene);
   sendSignals(scene);

@@ -43,7 +43,10 @@ export const losers: Checker = (scene) => {
     const at = life.positions.at(fact.c);
     // A join can fail, so a loser may still hear news once the race is won. It may not move.
     const moves = ["start", "open", "close"].includes(fact.t);
-    const hasLost = !at || outward(at).some(({ isOut, parent }) => isOut || (moves && parent && winnersAt(parent)));
+    // A child cannot be started again, so its ending is stored for a redrive even in a branch that is out.
+    const isChilds = "node" in fact && !moves && life.facts.at(-1)?.t === "heard";
+    const hasLost =
+      !at || outward(at).some(({ isOut, parent }) => (isOut && !isChilds) || (moves && parent && winnersAt(parent)));
     world.require(!hasLost, guarantee, () => `${life.runId} has a ${fact.t} at "${fact.c}"`);
   }
   for (const type of ["start", "done", "fault", "answer", "vote", "expire", "open", "close"]) world.on(type, check);
