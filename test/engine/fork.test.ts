@@ -1,7 +1,7 @@
 import { approval, interrupt, map } from "milepost";
 import { describe, expect, test } from "vitest";
 import { logs, state } from "./graphs.ts";
-import { answer, line, open, refusal } from "./setup.ts";
+import { answer, delay, line, open, refusal } from "./setup.ts";
 
 describe("fork", () => {
   test("has the state at its step, new keys and its own approvals, and leaves the original alone", async () => {
@@ -29,6 +29,14 @@ describe("fork", () => {
     expect(new Set(keys).size).toBe(4);
     expect(await runtime.history(original.id)).toEqual(history);
     await refusal(runtime.fork(original.id, { step: 4 }), "unknown_step");
+  });
+
+  test("from inside a subgraph counts that subgraph's duration from the fork", async () => {
+    const runtime = open(line("g", state, { inner: line("inner", state, { a: logs("a"), b: logs("b") }) }));
+    const original = await runtime.run("g");
+    await delay(60_000);
+    const history = await runtime.history((await runtime.fork(original.id, { step: 2 })).id);
+    expect(history.findLast(({ type }) => type === "node_completed")).toMatchObject({ node: "inner", durationMs: 0 });
   });
 
   test("from a subgraph that holds an approval asks again, and from one that holds none goes on after it", async () => {

@@ -44,7 +44,7 @@ export async function fork(context: Context, runId: string, options: ForkOptions
   const { origin, shape, steps, undo } = begun(source);
   if (undo) throw badRequest(`Step ${options.step} is on the undo path. Fork from an earlier step.`);
   const deployed = await context.catalog.deployed(origin, shape);
-  const tree = forkTree(snapshotCursor(source.root));
+  const tree = forkTree(snapshotCursor(source.root), context.clock.now());
   const adoption = tryAdoption(deployed, {
     tree,
     keptSignals: [],

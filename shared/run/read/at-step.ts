@@ -79,13 +79,15 @@ export class Replay {
 }
 
 /** A fork has no attempt in flight, and none of the original's interrupts or unused approvals. */
-export function forkTree(cursor: CursorSnapshot): CursorSnapshot {
+export function forkTree(cursor: CursorSnapshot, now: number): CursorSnapshot {
   const { phase, wait, outcome, group } = cursor;
   const restarts = phase === "running" || (phase === "open" && !group && outcome?.kind !== "signal");
   return {
     ...cursor,
     ...reopenInterrupt(cursor),
     ...(restarts && wait?.kind !== "sleep" && { phase: "entered", outcome: undefined }),
+    // The time between the original and the fork is no part of a step's duration.
+    startedAt: now,
     attempt: 0,
     tries: 0,
     lost: 0,
@@ -95,7 +97,7 @@ export function forkTree(cursor: CursorSnapshot): CursorSnapshot {
     wait: wait?.kind === "sleep" ? wait : undefined,
     group: group && {
       ...group,
-      branches: group.branches.map(forkTree),
+      branches: group.branches.map((branch) => forkTree(branch, now)),
       results: group.results.map(({ cutOff: _, ...result }) => result),
     },
   };
