@@ -2,7 +2,7 @@
 import { type Abridged, MAX_WAIT_SECONDS, RESUME_INTERRUPTS, type RunReply, type WithheldRun } from "../api/replies.ts";
 import { hasCode } from "../base/errors.ts";
 import type { App } from "../engine/app/define-app.ts";
-import type { InboxItem, StartOptions } from "../engine/ports/operations.ts";
+import type { InboxItem, SignalOptions, StartOptions } from "../engine/ports/operations.ts";
 import type { RunEvent } from "../run/model/public-types.ts";
 import { mayPass, unless, withRunId } from "./refusals.ts";
 import { path, randomId } from "./request.ts";
@@ -99,7 +99,7 @@ export function createClient<A extends App = App>(options: ClientOptions): Clien
     redrive: async (runId, request = {}) => change(path`/runs/${runId}/redrive`, request, { once: true }) as never,
     fork: async (runId, request) =>
       change(path`/runs/${runId}/fork`, { ...request, runId: request.runId ?? randomId() }) as never,
-    async signal(runId, name, { signal, id = randomId(), ...body } = {}) {
+    async signal(runId: string, name: string, { signal, id = randomId(), ...body }: SignalOptions & Abortable = {}) {
       const call = { method: "POST", body: { ...body, id }, signal } as const;
       const { position } = await transport.json<{ position: string }>(path`/runs/${runId}/signals/${name}`, call);
       return { position };

@@ -11,6 +11,7 @@ import type {
   StreamOptions,
 } from "../engine/ports/operations.ts";
 import type { AnyId, TypedRun, TypedStart } from "../engine/runtime/create-runtime.ts";
+import type { ChosenName, TypedResume, TypedSignal } from "../engine/runtime/typed-calls.ts";
 import type { Graph, Shape } from "../graph/model/graph.ts";
 import type { IdOf } from "../graph/model/infer.ts";
 import type { ChunkEvent, RunEvent, RunSummary, RunView } from "../run/model/public-types.ts";
@@ -59,7 +60,7 @@ type Method<G extends Graph, Fn> = Fn extends (...args: infer Args) => infer Res
   : never;
 
 /** Every operation is a method. These take or give something else than the operation does, so `Client` spells them out. */
-type Spelt = "start" | "get" | "signal" | "events" | "graphs" | "graph" | "shape";
+type Spelt = "start" | "get" | "signal" | "resume" | "events" | "graphs" | "graph" | "shape";
 type Methods<G extends Graph> = { [Name in keyof Omit<Performed, Spelt>]: Method<G, Performed[Name]> };
 
 /** A run that fails is returned; a refusal throws a `MilepostError`. */
@@ -72,8 +73,21 @@ export interface Client<G extends Graph = Graph> extends Methods<G> {
   get<Id extends IdOf<G> = IdOf<G>>(runId: string, options?: Abortable): Promise<ClientRun<G, Id>>;
   /** The run once it is no longer running, as `resume`, `cancel`, `redrive` and `fork` return it too. */
   wait<Id extends IdOf<G> = IdOf<G>>(runId: string, options?: Abortable): Promise<ClientRun<G, Id>>;
+  resume<Id extends IdOf<G> = IdOf<G>>(
+    runId: string,
+    options: NoInfer<TypedResume<G, Id>> & Waiting,
+  ): Promise<ClientRun<G, Id>>;
+  /** For a name that is not known until the program runs. */
+  signal<_Id extends IdOf<G> = IdOf<G>, Name extends string = never>(
+    runId: string,
+    name: ChosenName<G, Name>,
+    options?: SignalOptions & Abortable,
+  ): Promise<{ position: string }>;
   /** Returns once the signal is stored. It returns no run, since a sender need not have the right to read one. */
-  signal(runId: string, name: string, options?: SignalOptions & Abortable): Promise<{ position: string }>;
+  signal<Id extends IdOf<G> = IdOf<G>>(
+    runId: string,
+    ...signal: TypedSignal<G, Id, Abortable>
+  ): Promise<{ position: string }>;
   state<Id extends IdOf<G> = IdOf<G>>(runId: string, options?: Abortable): Promise<ClientRun<G, Id>["state"]>;
   stateAt(runId: string, step: number, options?: Abortable): Promise<StateAtStep>;
 

@@ -2,6 +2,7 @@
 
 import { MilepostError, quote } from "../base/errors.ts";
 import { own } from "../base/json.ts";
+import { wrapIn } from "../engine/app/around.ts";
 import type { App } from "../engine/app/define-app.ts";
 import { withHandlers } from "../engine/app/with-handlers.ts";
 import { type GraphNode, graphsWithin } from "../graph/model/graph.ts";
@@ -34,9 +35,15 @@ export function mockHandlers(app: App, handlers: Handlers, wrap: (handler: Handl
   const stray = Object.keys(handlers).find((name) => typeof handlers[name] !== "function");
   if (stray) throw new MilepostError("invalid_request", `The handler for ${quote(stray)} must be a function.`);
 
+  // The hook goes inside `wrap`, so that the test's clock waits for it as for a node. Unless `wrap` leaves that node alone.
+  function wrapBoth(handler: Handler, atMostOnce?: boolean): Handler {
+    const whole = wrapIn(app.around, handler, atMostOnce);
+    return whole !== handler && wrap(handler) === handler ? whole : wrap(whole);
+  }
   return withHandlers(
-    app,
-    (handler, { name }, graph) => wrap(own(handlers, `${graph.id}/${name}`) ?? own(handlers, name) ?? handler),
-    (handler, id) => wrap(own(handlers, id) ?? handler),
+    { ...app, around: undefined },
+    (handler, { name, atMostOnce }, graph) =>
+      wrapBoth(own(handlers, `${graph.id}/${name}`) ?? own(handlers, name) ?? handler, atMostOnce),
+    (handler, id) => wrapBoth(own(handlers, id) ?? handler),
   );
 }

@@ -10,6 +10,7 @@ import type { IdOf } from "../graph/model/infer.ts";
 import type { RunView } from "../run/model/public-types.ts";
 import { checkNames } from "./mock-handlers.ts";
 import { Scheduler, type TestOptions } from "./scheduler.ts";
+import type { TypedTestOptions } from "./typed-options.ts";
 
 export interface TestRuntime<G extends Graph = Graph> extends Runtime<G> {
   /** Every call of the `notify` hook so far, also where the app has none. */
@@ -28,10 +29,10 @@ const HOUR_MS = 60 * 60_000;
 /** A runtime in memory whose time skips. */
 export function createTestRuntime<const Graphs extends readonly Graph[]>(
   app: App<Graphs>,
-  options: TestOptions = {},
+  options: NoInfer<TypedTestOptions<Graphs[number]>> = {},
 ): TestRuntime<Graphs[number]> {
   checkNames("createTestRuntime", options, TEST_OPTIONS);
-  const scheduler: Scheduler = new Scheduler(defineApp(app), options, () => runtime);
+  const scheduler: Scheduler = new Scheduler(defineApp(app), options as TestOptions, () => runtime);
   const { store, clock } = scheduler;
   const runtime = createRuntime({ ...scheduler.app, store, clock, sweepMs: app.retentionMs ? HOUR_MS : Infinity });
   // A stream that polled on the test's clock would have to poll its way through each skipped month.

@@ -2,6 +2,7 @@ import { toJson } from "../../base/json.ts";
 import { printOf, take } from "../../graph/model/values.ts";
 import { begin } from "../../run/commands/start.ts";
 import type { Actor, RunView } from "../../run/model/public-types.ts";
+import { parseTraceparent } from "../../run/model/trace.ts";
 import type { Context } from "../journal/context.ts";
 import { createRun } from "../journal/create-run.ts";
 import { knownId } from "../journal/run-ids.ts";
@@ -16,7 +17,8 @@ export async function start(
   const { graph, submitted } = await context.catalog.named(id);
   const input = take(options.input === undefined ? {} : options.input, "input");
   const limits = toJson(options.limits ?? {}, "limits", "invalid_limits");
-  const identity = { graph: id, submitted, endUser: by.endUser, fingerprint: printOf([id, input]) };
+  const traceparent = parseTraceparent(options.traceparent);
+  const identity = { graph: id, submitted, traceparent, endUser: by.endUser, fingerprint: printOf([id, input]) };
   return createRun(context, options.runId, graph, identity, (entry, origin) =>
     begin(entry, graph, origin, { input, limits, by }),
   );

@@ -43,6 +43,10 @@ export const OPERATIONS = {
       input: objectType("A patch over the state's defaults."),
       runId: runIdType(),
       limits: limitsType(),
+      traceparent: z
+        .string()
+        .describe("The W3C trace context to continue, in place of the traceparent header.")
+        .optional(),
     }),
   }),
   /** One page. */

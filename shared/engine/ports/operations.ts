@@ -10,6 +10,8 @@ export interface StartOptions {
   readonly runId?: string;
   /** May only lower the graph's bounds. */
   readonly limits?: Bounds;
+  /** A W3C trace context, which becomes the run's `ctx.traceparent`. A malformed one is ignored. @default a new trace */
+  readonly traceparent?: string;
 }
 
 export interface ResumeOptions {

@@ -19,6 +19,7 @@ import type { Observer } from "../ports/observer.ts";
 import type { SignalOptions, StartOptions, StreamOptions } from "../ports/operations.ts";
 import type { Store } from "../ports/store.ts";
 import { createLocalEngine } from "./in-process-engine.ts";
+import type { ChosenName, TypedResume, TypedSignal } from "./typed-calls.ts";
 
 export interface RuntimeOptions<Graphs extends readonly Graph[]> extends App<Graphs> {
   readonly store: Store;
@@ -57,7 +58,10 @@ type Method<G extends Graph, Fn> = Fn extends (...args: infer Args) => infer Res
     : (...args: CallArgs<Args, Args extends [...unknown[], Actor] ? By : unknown>) => Result
   : never;
 type Methods<G extends Graph> = {
-  [Name in keyof Omit<Performed, (typeof HTTP_ONLY)[number] | "start" | "signal">]: Method<G, Performed[Name]>;
+  [Name in keyof Omit<Performed, (typeof HTTP_ONLY)[number] | "start" | "signal" | "resume">]: Method<
+    G,
+    Performed[Name]
+  >;
 };
 
 /** Runs graphs in this process. A run that fails is returned; a refusal throws a `MilepostError`. */
@@ -68,11 +72,16 @@ export interface Runtime<G extends Graph = Graph> extends Methods<G>, Pick<Opera
   start<Id extends AnyId<G>>(graph: Id, options?: TypedStart<G, Id> & By): Promise<TypedRun<G, Id>>;
   /** The run once it is no longer running, as `resume`, `cancel`, `signal`, `redrive` and `fork` return it too. */
   wait<Id extends AnyId<G> = IdOf<G>>(runId: string): Promise<TypedRun<G, Id>>;
-  signal<Id extends AnyId<G> = IdOf<G>>(
+  resume<Id extends AnyId<G> = IdOf<G>>(
     runId: string,
-    name: string,
+    options: NoInfer<TypedResume<G, Id>> & By,
+  ): Promise<TypedRun<G, Id>>;
+  signal<Id extends AnyId<G> = IdOf<G>, Name extends string = never>(
+    runId: string,
+    name: ChosenName<G, Name>,
     options?: SignalOptions & By,
   ): Promise<TypedRun<G, Id>>;
+  signal<Id extends AnyId<G> = IdOf<G>>(runId: string, ...signal: TypedSignal<G, Id, By>): Promise<TypedRun<G, Id>>;
   history(runId: string): Promise<RunEvent[]>;
   /** Stored events and chunks, then live ones, until the run has finished or the runtime closes. */
   stream(runId: string, options?: StreamOptions): AsyncIterable<RunEvent | ChunkEvent>;
@@ -112,8 +121,12 @@ async function forEndUser(
 }
 
 export function createRuntime<const Graphs extends readonly Graph[]>(
+  options: RuntimeOptions<Graphs> & { readonly submitted: object },
+): Runtime<Graphs[number] | Graph<Record<"id" | "state" | "input" | "patch", never>>>;
+export function createRuntime<const Graphs extends readonly Graph[]>(
   options: RuntimeOptions<Graphs>,
-): Runtime<Graphs[number]> {
+): Runtime<Graphs[number]>;
+export function createRuntime(options: RuntimeOptions<readonly Graph[]>): Runtime {
   const { store, publicUrl = "", sweepMs = 10_000, clock, observer, ...rest } = options;
   if (!store?.logs)
     throw new MilepostError("invalid_app", "createRuntime needs a store: memoryStore() or dynamoStore().");
@@ -186,7 +199,7 @@ export function createRuntime<const Graphs extends readonly Graph[]>(
   });
 
   const runtime: Untyped<Runtime> = {
-    ...(Object.fromEntries(methods) as Untyped<Methods<Graph>>),
+    ...(Object.fromEntries(methods) as Untyped<Methods<Graph> & Pick<Runtime, "resume">>),
     start,
     run: (graph, request) => start(graph, request).then(stopped),
     wait,
@@ -216,5 +229,5 @@ export function createRuntime<const Graphs extends readonly Graph[]>(
       closing.abort();
     },
   };
-  return runtime as Runtime<Graphs[number]>;
+  return runtime as Runtime;
 }

@@ -1,4 +1,4 @@
-import { defineApp, defineGraph, sum } from "milepost";
+import { defineApp, defineGraph, signal, sum } from "milepost";
 import * as z from "zod";
 
 const edges = { start: "work", work: "end" } as const;
@@ -10,6 +10,7 @@ export const app = defineApp({
       nodes: { work: () => ({ amount: 1 }) },
       edges,
     }),
+    defineGraph("gate", { state: { go: z.null().optional() }, nodes: { work: signal("go", { into: "go" }) }, edges }),
     defineGraph("counter", { state: { count: sum() }, nodes: { work: () => ({ count: 1 }) }, edges }),
   ],
 });
