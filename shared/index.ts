@@ -1,5 +1,6 @@
 export { type DynamoStoreOptions, dynamoStore } from "./adapters/dynamo/store.ts";
 export { memoryStore } from "./adapters/memory/store.ts";
+export type { AroundHook } from "./engine/app/around.ts";
 export { type App, defineApp, type NotifyHook, type Trigger, type TriggerAction } from "./engine/app/define-app.ts";
 export {
   type BusEvent,

@@ -10,11 +10,12 @@ import type { IdOf, InputOf } from "../graph/model/infer.ts";
 import type { RunView } from "../run/model/public-types.ts";
 import { crashingPorts, type Fault } from "./crashing-ports.ts";
 import { checkNames } from "./mock-handlers.ts";
-import { Scheduler, type TestOptions } from "./scheduler.ts";
+import { Scheduler } from "./scheduler.ts";
 import type { Caller } from "./script.ts";
 import { TEST_OPTIONS } from "./test-runtime.ts";
+import type { TypedTestOptions } from "./typed-options.ts";
 
-export interface CrashTestOptions<G extends Graph = Graph> extends TestOptions {
+export interface CrashTestOptions<G extends Graph = Graph> extends TypedTestOptions<G> {
   /** Needed where the app has several. */
   readonly graph?: IdOf<G>;
   readonly input?: InputOf<G>;
@@ -113,7 +114,7 @@ const changedFields = ({ state: a }: RunView, { state: b }: RunView): string[] =
 /** Runs a graph once for each moment at which its host could die: before and after each write to the store. */
 export async function crashTest<G extends Graph>(
   subject: G | App<readonly G[]>,
-  options: CrashTestOptions<G> = {},
+  options: NoInfer<CrashTestOptions<G>> = {},
 ): Promise<CrashReport> {
   checkNames("crashTest", options, [...TEST_OPTIONS, "graph", "input", "beforeEach"]);
   const app = defineApp("graphs" in subject ? subject : { graphs: [subject] });
@@ -121,7 +122,7 @@ export async function crashTest<G extends Graph>(
   const graph = options.graph ?? (ids.length === 1 ? ids[0] : undefined);
   if (graph === undefined)
     throw new MilepostError("invalid_request", `Name the graph to crash with the graph option: ${ids.join(", ")}.`);
-  const same = { ...options, now: options.now ?? Date.now() };
+  const same = { ...options, now: options.now ?? Date.now() } as CrashTestOptions;
   const clean = await trial(app, graph, same);
   const { status } = clean.run;
   if (status === "paused" || status === "sleeping") {

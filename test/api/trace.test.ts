@@ -1,8 +1,8 @@
-import { append, defineApp, interrupt, memoryStore } from "milepost";
+import { append, child, defineApp, interrupt, memoryStore } from "milepost";
 import { createClient } from "milepost/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
-import { answer, line, open } from "../engine/setup.ts";
+import { answer, line, open, reaches } from "../engine/setup.ts";
 import { DOORS, startHost } from "./hosts.ts";
 
 const IDS = "4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7";
@@ -28,6 +28,24 @@ test("only the first start gives the trace, and a fork has its own", async () =>
   await runtime.run("once", { runId: "r", traceparent: GIVEN });
   expect((await runtime.run("once", { runId: "r", traceparent: `00-${IDS}-00` })).state.seen).toEqual([GIVEN]);
   expect((await runtime.fork("r", { step: 0 })).state.seen[0]).toMatch(FRESH);
+});
+
+test.each([GIVEN, undefined])(
+  "children and their children continue the trace of a run started with %s",
+  async (traceparent) => {
+    const starting = (id, below) => line(id, state, { note, below: child(below) });
+    const runtime = open([starting("top", "middle"), starting("middle", "once"), once]);
+    const { id, state: top } = await reaches(runtime, (await runtime.start("top", { traceparent })).id, "completed");
+    const others = (await runtime.list()).runs.filter((run) => run.id !== id);
+    const seen = await Promise.all(others.map(async (run) => (await runtime.get(run.id)).state.seen));
+    expect(seen).toEqual([top.seen, top.seen]);
+    expect(top.seen[0]).toMatch(traceparent ?? FRESH);
+  },
+);
+
+test("an end user's start continues its trace too", async () => {
+  const runtime = open(line("own", state, { note }, { input: [], endUsers: {} }));
+  expect((await runtime.run("own", { traceparent: GIVEN, by: { endUser: "ann" } })).state.seen).toEqual([GIVEN]);
 });
 
 test.each([

@@ -4,6 +4,7 @@ import { MilepostError } from "../../base/errors.ts";
 import type { Graph } from "../../graph/model/graph.ts";
 import { doNotRetry } from "../../graph/model/handler.ts";
 import type { InputOf } from "../../graph/model/infer.ts";
+import type { SignalTo } from "../../graph/model/messages.ts";
 import type { SignalOptions, StartOptions } from "../ports/operations.ts";
 import type { Trigger } from "./define-app.ts";
 import { describedBy } from "./message-body.ts";
@@ -65,7 +66,12 @@ type Addressed =
   { readonly runId: string; readonly key?: undefined } | { readonly key: string | number; readonly runId?: undefined };
 
 // A `const` result keeps "small" from widening to `string`, and makes its lists read-only.
-type Frozen<Value> = Value extends object ? { readonly [Key in keyof Value]: Frozen<Value[Key]> } : Value;
+type Frozen<Value> = Value extends readonly (infer Item)[]
+  ? Item[] extends Value
+    ? readonly Frozen<Item>[]
+    : FrozenKeys<Value>
+  : FrozenKeys<Value>;
+type FrozenKeys<Value> = Value extends object ? { readonly [Key in keyof Value]: Frozen<Value[Key]> } : Value;
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a function may skip an event by returning nothing
 type Action<G extends Graph> = Start<Frozen<InputOf<G>>> | (Signal<Frozen<InputOf<G>>> & Addressed) | undefined | void;
@@ -81,7 +87,23 @@ type StrayIn<Result, Input> =
   | Stray<Result, keyof Signal<Input>>
   | (Result extends { signal?: infer Given } ? Stray<Given, keyof Signal<Input>["signal"]> : never)
   | (Result extends { input?: infer Given } ? Stray<Given, keyof Input> : never);
+type Sendable<Each> = Each extends { name: infer Name; value: infer Value }
+  ? { name: Name; value?: Frozen<Value> }
+  : never;
+/** A signal that the graph does not take. One whose name is chosen as the program runs cannot be checked. */
+type Unfit<Result, G extends Graph> = Result extends { signal: infer Sent extends { name: string } }
+  ? string extends Sent["name"]
+    ? never
+    : Sent["name"] extends infer Name
+      ? Name extends unknown
+        ? Omit<Sent, "name"> & { name: Name } extends Sendable<SignalTo<G>>
+          ? never
+          : Name
+        : never
+      : never
+  : never;
 type Handle<G extends Graph, Event, Result> = ((event: Event) => Result) &
+  NoInfer<[Unfit<Awaited<Result>, G>] extends [never] ? unknown : { unfitSignal: Unfit<Awaited<Result>, G> }> &
   NoInfer<
     [StrayIn<Awaited<Result>, InputOf<G>>] extends [never]
       ? unknown

@@ -13,7 +13,7 @@ import {
   signal,
 } from "milepost";
 import { createClient } from "milepost/client";
-import { createTestRuntime, neverReturns, type TestOptions } from "milepost/testing";
+import { crashTest, createTestRuntime, neverReturns, type TestOptions } from "milepost/testing";
 import * as z from "zod";
 
 const one = defineGraph("one", {
@@ -129,6 +129,11 @@ createTestRuntime(app, { signals: { message: () => 1 } });
 createTestRuntime(app, { answers: { reveiw: true } });
 // @ts-expect-error That is the other question's answer.
 createTestRuntime(app, { answers: { review: "a" } });
+
+await crashTest(poll, { handlers: { ask: () => {} }, answers: { ask: "a" }, signals: { score: 1 } });
+await crashTest(app, { graph: "poll", handlers: { model: () => {} } });
+// @ts-expect-error The node is misspelt.
+await crashTest(chat, { handlers: { modle: () => {} } });
 
 // Code that is written for any app takes a typed one.
 declare const options: TestOptions;

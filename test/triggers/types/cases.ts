@@ -1,4 +1,4 @@
-import { compileGraph, defineGraph, onEvent, onMessage, onSchedule, onUpload } from "milepost";
+import { compileGraph, defineGraph, onEvent, onMessage, onSchedule, onUpload, signal } from "milepost";
 import * as z from "zod";
 
 const rest = { nodes: { a: () => {} }, edges: { start: "a", a: "end" } } as const;
@@ -7,8 +7,11 @@ const job = defineGraph("job", {
     name: z.string(),
     size: z.enum(["s", "m"]).default("s"),
     tags: z.array(z.object({ at: z.array(z.number()) })).optional(),
+    count: z.number().optional(),
+    data: z.json().optional(),
   },
-  ...rest,
+  nodes: { a: signal("seen", { into: "count" }), b: signal("raw", { into: "data" }) },
+  edges: { start: "a", a: "b", b: "end" },
 });
 const easy = defineGraph("easy", { state: { size: z.number().default(0) }, ...rest });
 const detail = z.object({ name: z.string() });
@@ -25,6 +28,14 @@ onSchedule(job, () => ({ input: { name: "a", tags: [{ at: [1] }] } }));
 onSchedule(easy, () => ({}));
 onSchedule(compileGraph({}), () => ({ input: { any: 1 } }));
 
+onUpload(job, ({ key }) => ({ runId: key, signal: { name: key, value: "any" } }));
+onUpload(job, ({ key }) => ({ runId: key, signal: { name: "raw", value: { a: [1, [key]] } } }));
+onUpload(compileGraph({}), ({ key }) => ({ runId: key, signal: { name: "any", value: 1 } }));
+
+// @ts-expect-error a misspelt signal
+onUpload(job, ({ key }) => ({ runId: key, signal: { name: "sean" } }));
+// @ts-expect-error a signal of the wrong type
+onUpload(job, async ({ key }) => (key ? { runId: key, signal: { name: "seen", value: key } } : undefined));
 // @ts-expect-error a misspelt field
 onUpload(job, ({ key }) => ({ input: { name: key, sise: "s" } }));
 // @ts-expect-error a misspelt field, in a promise

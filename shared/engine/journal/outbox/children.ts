@@ -8,6 +8,7 @@ import type { PendingEntry } from "../../../run/fold/pending-entry.ts";
 import type { ChildWait, Letter, Parent } from "../../../run/model/across-runs.ts";
 import { inOrder } from "../../../run/model/cursors.ts";
 import { exists } from "../../../run/model/status.ts";
+import { traceparentForChild } from "../../../run/model/trace.ts";
 import { graphsFor } from "../adoption.ts";
 import { type Context, readRun } from "../context.ts";
 import { createRun } from "../create-run.ts";
@@ -33,6 +34,7 @@ interface Start {
   readonly wait: ChildWait;
   readonly parent: Parent;
   readonly endUser?: string;
+  readonly traceparent?: string;
 }
 
 const beingCleared = (child: string): MilepostError =>
@@ -65,10 +67,10 @@ function shutOut(context: Context, parentId: string, child: string, note: Note, 
 
 /** Starts a child unless it has been started. Returns what its parent can be told already. */
 async function startChild(context: Context, start: Start): Promise<Letter | undefined> {
-  const { wait, parent, endUser } = start;
+  const { wait, parent, endUser, traceparent } = start;
   const { child: about, input, seq } = wait;
   const { graph } = await context.catalog.named(wait.graph);
-  const identity = { graph: graph.id, endUser, parent, fingerprint: printOf([parent.key, about]) };
+  const identity = { graph: graph.id, endUser, parent, traceparent, fingerprint: printOf([parent.key, about]) };
   try {
     const { created } = await createRun(context, about, graph, identity, async (entry, origin) => {
       await checkNotes(context, entry, start);
@@ -104,10 +106,13 @@ async function startChild(context: Context, start: Start): Promise<Letter | unde
 
 export const starts: OutboxKind<Start> = {
   applies: (_, { awaiting }) => awaiting.size > 0,
-  owedBy({ id: runId, origin: { key, endUser, parent }, asked }, seq) {
+  owedBy({ id: runId, origin, asked }, seq) {
+    const { key, endUser, parent } = origin;
     const depth = (parent?.depth ?? 0) + 1;
     return inOrder(asked.get(seq)?.values() ?? []).flatMap(({ wait }) =>
-      wait?.kind === "child" ? { wait, endUser, parent: { runId, key, depth, waits: wait.waits } } : [],
+      wait?.kind === "child"
+        ? { wait, endUser, traceparent: traceparentForChild(origin), parent: { runId, key, depth, waits: wait.waits } }
+        : [],
     );
   },
   deliver: (context, items) =>

@@ -30,8 +30,9 @@ export const start: ForEndUsers<typeof starting.start> = async (user, perform, g
   refuseOption("limits", options.limits);
   if (options.runId !== undefined && (await user.wouldHide(options.runId)))
     throw new MilepostError("run_exists", "The end user has a run with this id.");
+  const { runId, traceparent } = options;
   const begin = async (): ReturnType<typeof perform> =>
-    perform(graphId, { runId: options.runId, input: ownInput(open, user.claims, options.input) }, user.actor);
+    perform(graphId, { runId, traceparent, input: ownInput(open, user.claims, options.input) }, user.actor);
   // A new run holds nothing but its input and defaults.
   const { run, created } = await begin().catch(passOn("invalid_run_id", "invalid_state_value", "missing_state_field"));
   return { run: await user.view(open, run), created };
