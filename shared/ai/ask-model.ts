@@ -3,7 +3,7 @@ import { getToolName, type ModelMessage, streamText, type ToolSet, type UIMessag
 import { messageOf } from "../base/errors.ts";
 import { mapValues } from "../base/map-values.ts";
 import type { NodeContext } from "../graph/model/handler.ts";
-import { emitStart, partsFrom, shown, TAKE_BACK } from "./chunks.ts";
+import { distinctCalls, emitStart, partsFrom, shown, TAKE_BACK } from "./chunks.ts";
 import { guarded, tokensOf } from "./model-call.ts";
 import { type Agent, type AgentContext, resolve } from "./options.ts";
 import { promptOf } from "./prompt.ts";
@@ -44,11 +44,11 @@ async function streamAnswer(
   const [model, system] = [await resolve(agent.model, state, ctx), await resolve(agent.instructions, state, ctx)];
   const contexts = { experimental_context: context, toolsContext: mapValues(tools, () => context) };
   const chunks: UIMessageChunk[] = [];
-  const numbered = numbering(ctx.step);
+  const [numbered, distinct] = [numbering(ctx.step), distinctCalls()];
   function write(given: UIMessageChunk): void {
     if (UNSHOWN.includes(given.type)) return;
     if (chunks.length === 0) emitStart(ctx, turnOf(state).id);
-    const chunk = numbered(given);
+    const chunk = distinct(numbered(given));
     chunks.push(chunk);
     ctx.emit(chunk);
   }

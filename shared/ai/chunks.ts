@@ -8,6 +8,22 @@ export const TAKE_BACK = { type: "reset-step" } as const;
 
 export const emitStart = (ctx: NodeContext, messageId: string): void => ctx.emit({ type: "start", messageId });
 
+/** Some models give several calls of one answer the same id. A message would keep only the last, so the others get new ids. */
+export function distinctCalls(): (chunk: UIMessageChunk) => UIMessageChunk {
+  const latest = new Map<string, string>();
+  const made = new Set<string>();
+  return (chunk) => {
+    if (!("toolCallId" in chunk) || ("providerExecuted" in chunk && chunk.providerExecuted)) return chunk;
+    let toolCallId = latest.get(chunk.toolCallId) ?? chunk.toolCallId;
+    if (chunk.type.startsWith("tool-input-")) {
+      for (let count = 2; made.has(toolCallId); count++) toolCallId = `${chunk.toolCallId}-${count}`;
+      latest.set(chunk.toolCallId, toolCallId);
+    }
+    if (chunk.type === "tool-input-available" || chunk.type === "tool-input-error") made.add(toolCallId);
+    return { ...chunk, toolCallId };
+  };
+}
+
 /** The SDK copies the message at each chunk, so a part's deltas are joined first. */
 function joined(chunks: readonly UIMessageChunk[]): UIMessageChunk[] {
   const all: UIMessageChunk[] = [];

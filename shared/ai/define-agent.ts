@@ -8,7 +8,7 @@ import { signal } from "../graph/kinds/signal.ts";
 import type { Graph } from "../graph/model/graph.ts";
 import type { EndUsersSpec } from "../graph/model/spec.ts";
 import { type Agent, type AgentOptions, type AgentState, checkOptions } from "./options.ts";
-import { CHAT_FIELDS, type ChatState } from "./state.ts";
+import { type AgentSignals, CHAT_FIELDS, type ChatState } from "./state.ts";
 import { SIGNALS } from "./transcript.ts";
 import { closeTurn, openTurn, takeAnswers } from "./turn-ends.ts";
 import { turnGraph, turnTimeOf } from "./turn-graph.ts";
@@ -58,7 +58,7 @@ function chatGraph(id: string, agent: Agent): Graph {
         },
         race,
       ),
-      decide: action(takeAnswers, { inline: true }),
+      decide: action((state, ctx) => takeAnswers(agent, state, ctx), { inline: true }),
     },
     edges: {
       start: "listen",
@@ -91,7 +91,13 @@ export function defineAgent<
 >(
   id: Id,
   options: AgentOptions<Schema, Tools>,
-): Graph<{ id: Id; state: AgentState<Schema>; input: Partial<InputFrom<Schema>>; patch: PatchFrom<Schema> }> {
+): Graph<{
+  id: Id;
+  state: AgentState<Schema>;
+  input: Partial<InputFrom<Schema>>;
+  patch: PatchFrom<Schema>;
+  signals: AgentSignals;
+}> {
   const agent = (options ?? {}) as unknown as Agent;
   checkOptions(id, agent);
   return chatGraph(id, agent) as Graph<never>;

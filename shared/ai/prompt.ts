@@ -3,6 +3,7 @@ import { convertToModelMessages, isToolUIPart, type ModelMessage, type UIMessage
 import type { NodeContext } from "../graph/model/handler.ts";
 import type { Agent } from "./options.ts";
 import type { TurnState } from "./state.ts";
+import { forgiving } from "./tools.ts";
 import { type Part, transcriptOf } from "./transcript.ts";
 
 /** Approvals are settled here, so the SDK is shown none: it would act on them again. */
@@ -15,6 +16,12 @@ function forModel(part: Part, faults: ReadonlyMap<string, string>): Part {
   const errorText = `This call was denied, and did not run.${approval?.reason ? ` The reason: ${approval.reason}` : ""}`;
   return { ...rest, state: "output-error", errorText } as Part;
 }
+
+/** Some providers refuse blank text, and would at every later turn. Beside signed reasoning, they want all as it was. */
+const unblank = (parts: Part[]): Part[] =>
+  parts.some((part) => part.type === "reasoning" && part.providerMetadata)
+    ? parts
+    : parts.filter((part) => part.type !== "text" || part.providerMetadata || part.text.trim());
 
 /** The latest summary, and then the transcript's messages from its end up to `until`. */
 export async function modelMessages(
@@ -30,12 +37,15 @@ export async function modelMessages(
   const messages = transcript
     .slice(summary?.until, until)
     .filter((message) => message === asked || !unreadable.has(message.id))
-    .map(({ role, parts }) => ({ role, parts: parts.map((part) => forModel(part, faults)) }));
+    .map(({ role, parts }) => ({
+      role,
+      parts: (role === "user" ? parts : unblank(parts)).map((part) => forModel(part, faults)),
+    }));
   if (summary) {
     const text = `A summary of this conversation so far:\n\n${summary.text}`;
     messages.unshift({ role: "user", parts: [{ type: "text", text }] });
   }
-  return convertToModelMessages(messages, { tools, ignoreIncompleteToolCalls: true });
+  return convertToModelMessages(messages, { tools: forgiving(tools), ignoreIncompleteToolCalls: true });
 }
 
 export async function promptOf(agent: Agent, state: TurnState, ctx: NodeContext): Promise<ModelMessage[]> {

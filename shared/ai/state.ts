@@ -81,6 +81,13 @@ export const CALL_FIELDS = {
     .optional(),
 };
 
+/** The value of each of an agent's signals. */
+export interface AgentSignals {
+  readonly message: z.input<typeof userMessage>;
+  readonly approvals: z.output<typeof CHAT_FIELDS.approvalAnswers>;
+  readonly stop: string | null;
+}
+
 export type TurnState = StateFrom<typeof TURN_FIELDS>;
 export type TurnPatch = PatchFrom<typeof TURN_FIELDS>;
 export type ChatState = StateFrom<typeof CHAT_FIELDS>;

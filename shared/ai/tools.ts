@@ -1,6 +1,6 @@
 /** The SDK's tools, split between the step that asks the model and the steps that run them. */
 import { asSchema, jsonSchema, type ModelMessage, type Tool, type ToolSet } from "ai";
-import { quote } from "../base/errors.ts";
+import { messageOf, quote } from "../base/errors.ts";
 import { own } from "../base/json.ts";
 import { mapValues } from "../base/map-values.ts";
 import type { NodeContext } from "../graph/model/handler.ts";
@@ -42,6 +42,21 @@ export const declared = (tools: ToolSet): ToolSet =>
       },
     });
     return { ...rest, inputSchema } as Tool;
+  });
+
+/** `toModelOutput` is given every stored result at every turn, so one that it cannot convert must not fail them all. */
+export const forgiving = (tools: ToolSet = {}): ToolSet =>
+  mapValues(tools, (tool) => {
+    if (!tool.toModelOutput) return tool;
+    async function toModelOutput(options: Parameters<Required<Tool>["toModelOutput"]>[0]): Promise<unknown> {
+      try {
+        return await (tool as Tool).toModelOutput?.(options);
+      } catch (error) {
+        // The result itself may hold what the tool keeps from the model.
+        return { type: "error-text", value: `The tool ran, but its result cannot be shown: ${messageOf(error)}` };
+      }
+    }
+    return { ...tool, toModelOutput } as Tool;
   });
 
 export type Runnable = Tool & Required<Pick<Tool, "execute">>;

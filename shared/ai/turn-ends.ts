@@ -2,6 +2,7 @@
 import { getToolName, isToolUIPart, type UIMessageChunk } from "ai";
 import { type NodeContext, type RunError, reset } from "../graph/model/handler.ts";
 import { emitStart, partsFrom, shown, TAKE_BACK } from "./chunks.ts";
+import type { Agent } from "./options.ts";
 import { type ChatPatch, type ChatState, denial, replying, turnOf } from "./state.ts";
 import {
   awaitedIn,
@@ -53,6 +54,10 @@ function whyNotAgain(messages: readonly Piece[], id: string): string | undefined
     : undefined;
 }
 
+/** A refused message that is sent again, perhaps edited, is judged anew. */
+const readAgain = ({ unreadable }: ChatState, id: string): ChatPatch =>
+  unreadable.includes(id) ? { unreadable: reset(unreadable.filter((each) => each !== id)) } : {};
+
 /** A new message denies the calls that still wait for the user's approval. */
 export function openTurn(state: ChatState, ctx: NodeContext): ChatPatch {
   const { id, parts, replyId } = state.newMessage as NonNullable<ChatState["newMessage"]>;
@@ -66,18 +71,22 @@ export function openTurn(state: ChatState, ctx: NodeContext): ChatPatch {
     ctx.emit({ type: "finish" });
   }
   const errorText = whyNotAgain(state.messages, id);
-  if (!errorText)
-    return { messages: [...messages, { id, role: "user", parts }], turn, toolCalls: [], newMessage: undefined };
+  if (!errorText) {
+    messages.push({ id, role: "user", parts });
+    return { messages, turn, toolCalls: [], newMessage: undefined, ...readAgain(state, id) };
+  }
   emitStart(ctx, turn.id);
   ctx.emit({ type: "error", errorText });
   return { messages, turn: undefined, newMessage: undefined };
 }
 
 /** An answer gives only its verdict. The call that runs is the one that was stored. */
-export function takeAnswers(state: ChatState, ctx: NodeContext): ChatPatch {
+export function takeAnswers({ approval }: Agent, state: ChatState, ctx: NodeContext): ChatPatch {
   const { id, since } = turnOf(state);
   const updates: ToolUpdate[] = [];
   const toolCalls: ChatState["toolCalls"] = [];
+  // A deploy may have named approvers since the user was asked.
+  const held = approval && ({ needsApprovers: true } as const);
   emitStart(ctx, id);
   for (const part of awaitedIn(replyIn(state.messages))) {
     const answer = state.approvalAnswers.find((each) => each.id === part.approval.id);
@@ -90,7 +99,7 @@ export function takeAnswers(state: ChatState, ctx: NodeContext): ChatPatch {
         ? { toolCallId, state: "approval-responded", approval: answer }
         : shown(ctx, denial(toolCallId, ref, reason)),
     );
-    if (approved) toolCalls.push({ ref, toolCallId, toolName: getToolName(part), input });
+    if (approved) toolCalls.push({ ref, toolCallId, toolName: getToolName(part), input, ...held });
   }
   return { messages: replying(state, updates), toolCalls, turn: { id, since }, approvalAnswers: [] };
 }

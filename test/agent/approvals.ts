@@ -2,7 +2,7 @@ import { tool } from "ai";
 import { agentContext, defineAgent } from "milepost/ai";
 import { createClient } from "milepost/client";
 import { crashTest, recordEffect } from "milepost/testing";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
 import { gate } from "../engine/setup.ts";
 import { call, rig, scripted, until } from "./rig.ts";
@@ -214,4 +214,17 @@ test("no crash repeats a tool's effect or changes the transcript", async () => {
     run: { status: "completed", state: { tokens: 20 } },
   });
   expect(report.nodesRanTwice).toEqual(expect.arrayContaining(["model", "run"]));
+});
+
+test("a call that waits for the chat's user also needs the approvers that a deploy adds", async () => {
+  const execute = vi.fn(() => "paid");
+  const tools = { pay: tool({ inputSchema: z.object({}), needsApproval: true, execute }) };
+  const before = await rig({ model: scripted([call("pay")]), tools });
+  await before.say("Hi");
+  await before.host.close();
+  const approval = { approvers: ["lead@example.com"] };
+  const { chat, approvals, run } = await rig({ model: scripted(["Done"]), tools, approval }, { store: before.store });
+  await chat.addToolApprovalResponse({ id: approvals()[0], approved: true });
+  await until(async () => expect((await run()).interrupts).toHaveLength(1));
+  expect(execute).not.toHaveBeenCalled();
 });

@@ -110,6 +110,41 @@ describe("a turn", () => {
     expect([shown(), await stored()]).toEqual(Array(2).fill(["user: Poison", "user: Hi", "assistant: Hello"]));
   });
 
+  test("that was refused and is then answered keeps its message in later prompts", async () => {
+    const model = scripted(refusal(400), ["Hello"]);
+    const { say, chat } = await rig({ model });
+    await say("Poison");
+    await chat.sendMessage({ text: "Hi", messageId: chat.messages[0].id });
+    await say("More");
+    expect(texts(model.prompts[2])).toEqual(["Hi", "Hello", "More"]);
+  });
+
+  test("whose answer is blank puts no blank text in later prompts", async () => {
+    const model = scripted(["\n\n"], ["Hello"]);
+    const { say } = await rig({ model });
+    for (const text of ["Hi", "More"]) await say(text);
+    expect(texts(model.prompts[1])).toEqual(["Hi", "More"]);
+  });
+
+  test("runs each of the calls that share an id", async () => {
+    const streamed = { type: "tool-input-start", id: "id-echo", toolName: "echo" };
+    const model = scripted([call("echo"), streamed, call("echo", { n: 2 }), call("echo", { n: 3 })], ["Done"]);
+    const { say, shown, stored } = await rig({ model, tools: { echo: toolThat(({ n }) => n) } });
+    await say("Hi");
+    expect(model.prompts[1].at(-1).content.map(({ output }) => output.value)).toEqual([1, 2, 3]);
+    expect(await stored()).toEqual(shown());
+  });
+
+  test("goes on when a tool's toModelOutput throws, and keeps the result from the model", async () => {
+    const model = scripted([call("look")], ["Sorry"]);
+    const look = toolThat(() => "SECRET", { toModelOutput: ({ output }) => output.no.such });
+    const { say, shown } = await rig({ model, tools: { look } });
+    await say("Hi");
+    expect(shown()).toEqual(["user: Hi", "assistant: look:output-available | Sorry"]);
+    expect(model.prompts[1].at(-1).content[0].output.value).toMatch(/^The tool ran, but/);
+    expect(JSON.stringify(model.prompts)).not.toContain("SECRET");
+  });
+
   test("that passes the budget is finished, and is the last", async () => {
     const model = scripted(["Hello"]);
     const { say, chat, run, stored } = await rig({ model, budgets: [{ field: "tokens", max: 15 }] });
