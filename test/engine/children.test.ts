@@ -164,6 +164,20 @@ describe("a parent that stops waiting cancels its child", () => {
   });
 });
 
+test("the child of a failed parent that is erased runs to its end, and leaves nothing due", async () => {
+  const store = memoryStore();
+  const parent = parentOf(
+    parallel({ a: starting(), b: () => delay(1000).then(() => Promise.reject(new Error("No."))) }),
+  );
+  const { runtime, id, started } = await waiting([parent, asking], { store, sweepMs: 1000 });
+  await reaches(runtime, id, "failed");
+  await runtime.delete(id);
+  expect((await answer(runtime, started, true)).status).toBe("completed");
+  await delay(400_000);
+  expect(await store.boxes.first(`!mail-${id}`, "", 1)).toEqual([]);
+  for await (const due of store.heads.due(Infinity)) expect.unreachable(`${due} is due.`);
+});
+
 describe("a map of children", () => {
   const opened = append(z.object({ number: z.string() }));
   const each = line(
@@ -370,6 +384,14 @@ describe("is refused before any run", () => {
   test("a field that cannot hold the outcome", () => {
     expect(() => parentOf(starting({ into: "accountId" }))).toThrow(/a field for an object/);
     expect(() => parentOf(starting({ wait: false }))).toThrow(/a field for a string/);
+  });
+
+  test.each([
+    ["child", starting(), /not child\(…\)\. Put that node in a graph of its own.*itemInto/],
+    ["sleep", sleep(1), /not sleep\(…\)\. Put that node in a graph/],
+    ["action", action(() => {}), /its options to the map/],
+  ])("a map that is given %s() to run", (_, run, message) => {
+    expect(() => line("parent", { all: z.array(z.string()) }, { each: map({ over: "all", run }) })).toThrow(message);
   });
 
   test("a submitted spec", () => {

@@ -55,10 +55,24 @@ function subgraphRef({ registry: { handlers, subgraphs } }: Gathered, graph: unk
   return ref;
 }
 
+/** What is wrong with an object that stands where a handler should. */
+function handlerFault({ kind, handler }: NodeParts): string | undefined {
+  if (!isObject(handler)) return undefined;
+  if (kind === "action")
+    return "A plain object is not a node. To give a handler options, write action(handler, { retry, timeoutMs }).";
+  if (!isObject(handler.parts)) return undefined;
+  const inner = handler.parts.kind;
+  const fix =
+    inner === "action"
+      ? "Give the handler itself as run, and its options to the map."
+      : "Put that node in a graph of its own, give the graph as run, and name its field for the item in itemInto.";
+  return `A map runs a handler or a graph, not ${inner}(…). ${fix}`;
+}
+
 function addHandlers(gathered: Gathered, name: string, parts: NodeParts): void {
-  if (parts.kind === "action" && isObject(parts.handler)) {
-    const fix = "To give a handler options, write action(handler, { retry, timeoutMs }).";
-    gathered.issues.add("missing_registry_entry", pathText("nodes", [name]), `A plain object is not a node. ${fix}`);
+  const fault = handlerFault(parts);
+  if (fault) {
+    gathered.issues.add("missing_registry_entry", pathText("nodes", [name]), fault);
     // So that the compiler does not report it again.
     gathered.registry.handlers[name] = () => {};
   } else if ("handler" in parts) gathered.registry.handlers[name] = parts.handler ?? null;

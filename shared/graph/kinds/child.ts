@@ -40,6 +40,15 @@ export const CHILD: NodeKind<ChildSpec> = {
 
 type InputKey<In extends Host, Child> = Child extends Graph ? Key<In> & keyof InputOf<Child> : Key<In>;
 
+/** The fields that hold an object or a list. The value itself is checked when it arrives. */
+type ObjectKey<In extends Host> = {
+  [Field in Key<In>]: unknown extends In["state"][Field]
+    ? Field
+    : [Extract<In["state"][Field], object>] extends [never]
+      ? never
+      : Field;
+}[Key<In>];
+
 /** Starts a run of its own, of a graph in the app. Give the id where the graph is not at hand, as when it starts itself. */
 export const child = <
   In extends Host,
@@ -50,7 +59,7 @@ export const child = <
   graph: Child,
   options?: ChildOptions<
     NoInfer<InputKey<In, Child>>,
-    NoInfer<Waits extends false ? FieldFor<In, string> | FieldFor<In, string[]> : Key<In>>,
+    NoInfer<Waits extends false ? FieldFor<In, string> | FieldFor<In, string[]> : ObjectKey<In>>,
     Target,
     Waits
   >,
