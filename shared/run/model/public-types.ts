@@ -66,7 +66,7 @@ export interface RunView<State = JsonObject> extends Omit<RunSummary, "fields"> 
   /** The hash of the graph that the run is on. */
   readonly shape: string;
   /** A stream id. A stream with this as its `after` gives what came later than this view. */
-  readonly position?: string;
+  readonly position: string;
   readonly next: readonly string[];
   readonly state: State;
   readonly steps: number;
