@@ -1,0 +1,64 @@
+/** The ways in which people write a time, a value and a name, through both front doors. */
+import { defineApp, defineGraph } from "milepost";
+import { createClient } from "milepost/client";
+import { describe, expect, onTestFinished, test } from "vitest";
+import * as z from "zod";
+import { DOORS, expectProblem, startHost } from "./hosts.ts";
+
+const order = defineGraph("order", {
+  state: { label: z.union([z.string(), z.number()]) },
+  input: ["label"],
+  lookup: ["label"],
+  endUsers: { read: ["label"] },
+  nodes: { nothing() {} },
+  edges: { start: "nothing", nothing: "end" },
+});
+
+describe.each(DOORS)("behind the %s door", (door) => {
+  async function open() {
+    const host = await startHost(door, { app: defineApp({ graphs: [order] }) });
+    onTestFinished(async () => void (await host.close()));
+    const list = (query) => host.send(`GET /runs?${new URLSearchParams(query)}`);
+    return { host, list, ids: async (query) => (await list(query)).body.runs?.map(({ id }) => id) };
+  }
+
+  test("since takes a day, and a time with or without seconds, but no time without a zone", async () => {
+    const { host, list, ids } = await open();
+    const { id } = await host.run("order", { label: "a" });
+    for (const rest of ["", "T10:00Z", "T10:00+02:00", "T10:00:00-05:30", "T10:00:00.123456Z"]) {
+      expect(await ids({ since: `2001-02-03${rest}` }), rest).toEqual([id]);
+      expect(await ids({ since: `2999-02-03${rest}` }), rest).toEqual([]);
+    }
+    for (const since of ["2001-02-03T10:00:00", "2001-02-30", "yesterday"])
+      expectProblem(await list({ since }), 400, "invalid_request", "2030-01-31T09:00:00Z");
+  });
+
+  test("find matches other spellings, numbers and long values", async () => {
+    const { host, ids } = await open();
+    const long = "é".repeat(300);
+    for (const [label, find] of [
+      ["Straße", "STRASSE"],
+      ["Zoe\u0308", "ZOË"],
+      ["a+b &c=%41", "A+B &C=%41"],
+      [0, "0"],
+      [-1.5, "-1.5"],
+      [`${long}x`, `${long}X`],
+      [`${long}y`, `${long}Y`],
+    ]) {
+      const { id } = await host.run("order", { label });
+      expect(await ids({ find })).toEqual([id]);
+      expect(await ids({ find, status: "completed", graph: "order" })).toEqual([id]);
+    }
+  });
+
+  test("owners whose names are alike or odd each have their own run", async () => {
+    const { host, ids } = await open();
+    for (const endUser of ["ann", "Ann", " ann", "a%6En", "auth0|a#b", "Zoë", "Zoe\u0308", "n".repeat(255)]) {
+      const client = createClient({ url: host.url, endUser });
+      await client.start("order", { runId: "r1", input: { label: endUser } });
+      const { runs } = await client.list({ find: "R1" });
+      expect(runs).toMatchObject([{ id: "r1", fields: { label: expect.stringContaining(endUser.slice(0, 200)) } }]);
+      expect(await ids({ owner: endUser })).toHaveLength(1);
+    }
+  });
+});
