@@ -145,6 +145,18 @@ describe("a turn", () => {
     expect(JSON.stringify(model.prompts)).not.toContain("SECRET");
   });
 
+  test("waits while a budget pauses the chat, and is answered once the cap is raised", async () => {
+    const budgets = [{ field: "tokens", max: 5, onExceed: "pause" }];
+    const { say, shown, run, staff } = await rig({ model: scripted(["Hello"]), budgets });
+    await say("One");
+    const answered = say("Two");
+    await until(async () => expect((await run()).status).toBe("paused"));
+    const { id, interrupts } = await run();
+    await staff.resume(id, { interruptId: interrupts[0].id, value: 100 });
+    await answered;
+    expect(shown().slice(2)).toEqual(["user: Two", "assistant: Hello"]);
+  });
+
   test("that passes the budget is finished, and is the last", async () => {
     const model = scripted(["Hello"]);
     const { say, chat, run, stored } = await rig({ model, budgets: [{ field: "tokens", max: 15 }] });
