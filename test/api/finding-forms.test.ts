@@ -1,9 +1,10 @@
 /** The ways in which people write a time, a value and a name, through both front doors. */
-import { defineApp, defineGraph } from "milepost";
+import { defineApp, defineGraph, memoryStore } from "milepost";
 import { createClient } from "milepost/client";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
-import { DOORS, expectProblem, startHost } from "./hosts.ts";
+import { startDynalite } from "../support/dynalite.ts";
+import { expectProblem, startHost } from "./hosts.ts";
 
 const order = defineGraph("order", {
   state: { label: z.union([z.string(), z.number()]) },
@@ -14,9 +15,15 @@ const order = defineGraph("order", {
   edges: { start: "nothing", nothing: "end" },
 });
 
-describe.each(DOORS)("behind the %s door", (door) => {
+const dynalite = await startDynalite();
+afterAll(dynalite.close);
+
+describe.each([
+  ["local", "memory", memoryStore],
+  ["gateway", "DynamoDB", dynalite.store],
+] as const)("behind the %s door, on %s", (door, _, newStore) => {
   async function open() {
-    const host = await startHost(door, { app: defineApp({ graphs: [order] }) });
+    const host = await startHost(door, { app: defineApp({ graphs: [order] }), store: newStore() });
     onTestFinished(async () => void (await host.close()));
     const list = (query) => host.send(`GET /runs?${new URLSearchParams(query)}`);
     return { host, list, ids: async (query) => (await list(query)).body.runs?.map(({ id }) => id) };
@@ -59,6 +66,22 @@ describe.each(DOORS)("behind the %s door", (door) => {
       const { runs } = await client.list({ find: "R1" });
       expect(runs).toMatchObject([{ id: "r1", fields: { label: expect.stringContaining(endUser.slice(0, 200)) } }]);
       expect(await ids({ owner: endUser })).toHaveLength(1);
+    }
+  });
+
+  test("pages give each match once while runs start and are erased, even the run that a cursor names", async () => {
+    const { host, list, ids } = await open();
+    const client = createClient({ url: host.url, endUser: "ann" });
+    const add = () => client.start("order", { input: { label: "x" }, wait: 25 });
+    for (let count = 0; count < 3; count++) await add();
+    const mixes = [{ find: "X" }, { owner: "ann" }, { find: "X", owner: "ann", status: "completed", graph: "order" }];
+    for (const filters of mixes) {
+      await expect.poll(() => ids(filters), { timeout: 20_000 }).toHaveLength(3);
+      const before = await ids(filters);
+      const { body: first } = await list({ ...filters, limit: 1 });
+      expect((await host.send(`DELETE /runs/${first.runs[0].id}`)).status).toBeLessThan(300);
+      await add();
+      expect([first.runs[0].id, ...(await ids({ ...filters, cursor: first.cursor }))]).toEqual(before);
     }
   });
 });
