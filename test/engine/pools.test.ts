@@ -63,6 +63,24 @@ describe("a pool", () => {
     expect(seen.times.at(-1) - began).toBeLessThan(6600);
   });
 
+  test("takes a burst from many hosts without a sweep, and with few writes for each step", async () => {
+    const { seen, node } = gauge();
+    const store = memoryStore();
+    let swaps = 0;
+    const slow = intercepted(store, async (name, _, call) => {
+      if (name === "boxes.swap") swaps++;
+      await delay(5);
+      return call();
+    });
+    const shared = { ...slow, heads: { ...slow.heads, due: store.heads.due } };
+    const hosts = range(120).map(() => open(pooled(node, 60), { store: shared, sweepMs: Infinity }));
+    await Promise.all(hosts.map((host) => host.start("g")));
+    await delay(4000);
+    expect((await hosts[0].list({ status: "completed", limit: 1000 })).runs).toHaveLength(120);
+    expect(seen.most).toBe(60);
+    expect(swaps / 120).toBeLessThan(6);
+  });
+
   test("with by, is a pool for each value", async () => {
     const { seen, node } = gauge();
     const runtime = open(pooled(node, 1, { pool: { name: "model", size: 1, by: "tenant" } }));
@@ -200,6 +218,21 @@ describe("a slot", () => {
     await runtime.cancel(ids[0]);
     await reaches(runtime, ids[1], "completed");
     expect(seen.most).toBe(1);
+    expect(seen.times[1] - seen.times[0]).toBeLessThan(lasts + 100);
+  });
+
+  test.each([
+    ["heeds its signal", (signal) => aborted(signal), 1000],
+    ["runs on", () => delay(5000), 5000],
+    ["hangs", () => new Promise(() => {}), 11_000],
+  ])("of an attempt that times out and %s is kept while it runs, for up to 10 seconds", async (_, work, lasts) => {
+    const { seen, node } = gauge(({ n }, { signal }) => (n === 0 ? work(signal) : delay(10)));
+    const runtime = open(pooled(node, 1, { timeoutMs: 1000 }), { sweepMs: Infinity });
+    const ids = await startAll(runtime, 2);
+    await delay(1100);
+    expect((await runtime.get(ids[0])).error.code).toBe("node_timeout");
+    await reaches(runtime, ids[1], "completed");
+    expect(seen.times[1] - seen.times[0]).toBeGreaterThanOrEqual(lasts);
     expect(seen.times[1] - seen.times[0]).toBeLessThan(lasts + 100);
   });
 

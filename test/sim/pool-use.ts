@@ -51,8 +51,8 @@ export class PoolUse {
       if (stepOf(program, fact.node)?.pooled && !isMap) this.holds.push(stay<"start">(life, fact));
     });
     for (const type of ["done", "fault", "defer"])
-      world.on(type, (life: Life, { c, lost, at }: Of<"fault">) =>
-        end(openAt(this.holds, life, c), { graceMs: lost ? LOST_MS : 0, lateMs: world.now - at }),
+      world.on(type, (life: Life, { c, lost, runsOn, at }: Of<"fault">) =>
+        end(openAt(this.holds, life, c), { graceMs: lost ? LOST_MS : runsOn ? CUT_OFF_MS : 0, lateMs: world.now - at }),
       );
     world.on("entry", (life: Life, at: number) => {
       const isStopped = life.ending || life.facts.findLast(({ t }) => t === "block" || t === "adopt")?.t === "block";

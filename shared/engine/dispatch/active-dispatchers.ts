@@ -1,10 +1,9 @@
 import { backoffMs } from "../../base/backoff.ts";
 import { isPassing } from "../../base/errors.ts";
-import { STAY_MS } from "../../run/decide/decide.ts";
 import { liveOwner, nextWork } from "../../run/model/status.ts";
 import type { CachedRun } from "../journal/cached-run.ts";
 import type { Context } from "../journal/context.ts";
-import { isPool, playRound } from "../journal/pools/pool.ts";
+import { isPool } from "../journal/pools/pool.ts";
 import { tryWake } from "../journal/write.ts";
 import { pause } from "../ports/clock.ts";
 import type { Wake } from "../ports/waker.ts";
@@ -12,6 +11,7 @@ import { SECOND_LOOK_MS } from "./detached-attempt.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Durations } from "./offers.ts";
 import type { DispatchRequest, DispatchResult } from "./request.ts";
+import { tendPool } from "./tend-pool.ts";
 import { FOLLOW_MS } from "./waiting.ts";
 
 export interface Dispatching {
@@ -45,17 +45,6 @@ async function arrive(
   // A lease also runs out while the store is down. A long-lived host allows for that in its sweeps.
   const hasLapsed = (cached.run.owner?.name ?? owner) !== owner && !liveOwner(cached.run, clock.now());
   if (hasLapsed && deadline !== undefined) await pause(clock, SECOND_LOOK_MS).then(refresh);
-}
-
-/** A pool is woken to free the slots of attempts that were cut off, once their time is up. */
-async function tendPool(context: Context, box: string): Promise<DispatchResult> {
-  for (;;) {
-    const holders = await playRound(context, box, { asks: [], frees: [] });
-    const wakeAt = Math.min(...holders.map(([, , until = Infinity]) => until));
-    if (wakeAt === Infinity) return {};
-    if (wakeAt > context.clock.now() + STAY_MS) return { wakeAt };
-    await pause(context.clock, wakeAt - context.clock.now());
-  }
 }
 
 export function createDispatching(context: Context): Dispatching {

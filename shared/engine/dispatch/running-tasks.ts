@@ -19,7 +19,7 @@ import type { Notice, NoticeRequest, Task } from "../ports/runner.ts";
 import type { DetachedAttempt, Launch } from "./detached-attempt.ts";
 import type { DetachedAttempts } from "./detached-attempts.ts";
 import { excerptFor } from "./excerpt.ts";
-import { holdSlotUntil } from "./lingering.ts";
+import { Lingering } from "./lingering.ts";
 
 /** Enough for a worker that has the run's earlier steps. */
 const TAIL_BYTES = 16 * 1024;
@@ -28,8 +28,6 @@ interface RunningTask {
   readonly task: TaskReport["task"];
   readonly abort: AbortController;
   readonly offered?: DetachedAttempt;
-  /** For a node with a slot in a pool. Call it once the run no longer waits for the node. */
-  linger?(): void;
 }
 
 /** The nodes and notices that one dispatcher has in flight, and the results that have come in. */
@@ -40,17 +38,18 @@ export class RunningTasks {
   readonly #onReport: () => void;
   readonly #tasks = new Set<RunningTask>();
   readonly #tokens = new Map<string, string>();
-  readonly #lingering = new Set<Promise<void>>();
+  readonly #slots: Lingering;
   #nodes = 0;
 
   constructor(context: Context, detached: DetachedAttempts, onReport: () => void) {
     this.#context = context;
     this.#detached = detached;
     this.#onReport = onReport;
+    this.#slots = new Lingering(context, onReport);
   }
 
   get size(): number {
-    return this.#tasks.size + this.#lingering.size;
+    return this.#tasks.size + this.#slots.size;
   }
 
   get nodes(): number {
@@ -81,9 +80,9 @@ export class RunningTasks {
       const offered = this.#detached.offerFor(cursor);
       offered?.sent(limitAt);
       const execution = this.#node(graph, run, tail, cursor, offered?.launch);
-      const [running, ended] = this.#start(attemptId(cursor), execution, offered);
+      const task = attemptId(cursor);
       const claim = run.ledgers.claims.get(cursor.id)?.claim;
-      if (claim) running.linger = () => this.#linger(running, holdSlotUntil(this.#context, run.id, claim, ended));
+      this.#start(task, claim ? this.#slots.watch(task, claim, execution) : execution, offered);
     }
     for (const sending of sendings) this.#start({ interruptId: sending.interruptId }, this.#notice(run, sending));
     if (this.#tokens.size > 0) this.#tokens.clear();
@@ -91,28 +90,19 @@ export class RunningTasks {
 
   /** Aborts the nodes that the run no longer waits for, or `all` of them. A notice is left to finish. */
   abortUnwanted(run: Run, all = false): void {
-    for (const running of this.#tasks) {
-      const { task, abort } = running;
-      const isUnwanted = "cursor" in task && !isCurrent(run, task);
-      if (isUnwanted) running.linger?.();
-      if (isUnwanted || (all && "cursor" in task)) abort.abort();
-    }
-  }
-
-  #linger(running: RunningTask, holding: Promise<void>): void {
-    running.linger = undefined;
-    this.#lingering.add(holding);
-    void holding.then(() => {
-      this.#lingering.delete(holding);
-      this.#onReport();
-    });
+    this.#slots.follow(run);
+    for (const { task, abort } of this.#tasks) if ("cursor" in task && (all || !isCurrent(run, task))) abort.abort();
   }
 
   /** Leaves the attempts that have got a ticket to `DetachedAttempts`. */
   follow(run: BegunRun, isCertain: boolean): void {
     if (this.#detached.size + run.ledgers.tickets.size === 0) return;
     this.#detached.follow(run, isCertain);
-    for (const running of this.#tasks) if (running.offered?.hasTicket) this.#forget(running);
+    for (const running of this.#tasks) {
+      if (!running.offered?.hasTicket) continue;
+      this.#forget(running);
+      if ("cursor" in running.task) this.#slots.forget(running.task);
+    }
   }
 
   #forget(running: RunningTask): void {
@@ -170,21 +160,16 @@ export class RunningTasks {
     };
   }
 
-  #start(
-    task: TaskReport["task"],
-    execution: Execution,
-    offered?: DetachedAttempt,
-  ): [RunningTask, Promise<TaskResult>] {
+  #start(task: TaskReport["task"], execution: Execution, offered?: DetachedAttempt): void {
     const running: RunningTask = { task, abort: new AbortController(), offered };
     this.#tasks.add(running);
     if ("cursor" in task) this.#nodes += 1;
-    const finish = (result: TaskResult): TaskResult => {
+    const finish = (result: TaskResult): void => {
       this.#forget(running);
       if (!(offered && this.#detached.replied(offered, result))) this.reports.push({ task, result });
       this.#onReport();
-      return result;
     };
-    const crash = (error: unknown): TaskResult => finish({ kind: "crashed", message: messageOf(error) });
-    return [running, execution(running.abort).then(finish, crash)];
+    const crash = (error: unknown): void => finish({ kind: "crashed", message: messageOf(error) });
+    void execution(running.abort).then(finish, crash);
   }
 }

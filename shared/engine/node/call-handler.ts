@@ -21,7 +21,9 @@ import { chunksSince } from "./emitted.ts";
 import { NodeState } from "./node-state.ts";
 import { thrownResult } from "./thrown.ts";
 
-export type Execution = (abort: AbortController) => Promise<TaskResult>;
+/** `onOverrun` is called when the time is up, with a promise for the end of the handler that is left running. */
+export type Execution = (abort: AbortController, onOverrun?: OnOverrun) => Promise<TaskResult>;
+type OnOverrun = (settled: Promise<void>) => void;
 
 /** Only code that is still at work after it returns needs a timer. */
 function guard(
@@ -30,6 +32,7 @@ function guard(
   abort: AbortController,
   call: () => unknown,
   returned: (value: unknown) => TaskResult,
+  onOverrun?: OnOverrun,
 ): TaskResult | Promise<TaskResult> {
   let value: unknown;
   try {
@@ -40,11 +43,12 @@ function guard(
   if (typeof (value as PromiseLike<unknown> | undefined)?.then !== "function") return returned(value);
   return new Promise((resolve) => {
     const expire = (): void => {
+      onOverrun?.(settled);
       resolve({ kind: "timed_out" });
       abort.abort(new DOMException("The node's time is up.", "TimeoutError"));
     };
     const cancel = clock.after(timeoutMs, expire, true);
-    Promise.resolve(value)
+    const settled: Promise<void> = Promise.resolve(value)
       .then(returned, thrownResult)
       .then((result) => {
         cancel();
@@ -98,7 +102,7 @@ export function prepareNode(
   const cutOff = run.undo && byRoute ? [...run.undo.cutOff, ...byRoute] : (byRoute ?? run.undo?.cutOff);
   const key = idempotencyKey(run, step);
   const { signalUrl, amend } = callbackUrls(root, run, cursor, publicUrl);
-  return async (abort) => {
+  return async (abort, onOverrun) => {
     let chunks: ChunkWriter | undefined;
     let ended = false;
     const known: Omit<NodeContext, "signal" | "traceparent"> & { [ABORT]: AbortController; [ORIGIN]: Origin } = {
@@ -133,7 +137,7 @@ export function prepareNode(
     const call = (): unknown => wrapped(given.state, ctx);
     const timeoutMs = timeoutOf(spec as ActionSpec);
     const endsAt = context.clock.now() + timeoutMs;
-    const result = await guard(context.clock, timeoutMs, abort, call, given.resultOf);
+    const result = await guard(context.clock, timeoutMs, abort, call, given.resultOf, onOverrun);
     given.freeze();
     ended = true;
     if (chunks) await chunks.flush(endsAt - context.clock.now());

@@ -5,6 +5,7 @@ import { exists, liveOwner, STOP_MS } from "../../run/model/status.ts";
 import { isForeign } from "../journal/adoption.ts";
 import type { Context } from "../journal/context.ts";
 import { LETTER_PREFIX, mailboxOf, ownerOfMailbox, removeRows, rowsOf } from "../journal/letters.ts";
+import { forgetHandedIn, handedIn } from "../journal/pools/handed-in.ts";
 import { HOLDERS, type Holder, isPool, playRound, poolIn, type Round } from "../journal/pools/pool.ts";
 import { firstWaiters, grant, waiterOf } from "../journal/pools/queue.ts";
 import { discard, isWanted, readLetters } from "../journal/read-letters.ts";
@@ -70,6 +71,7 @@ async function sweepPool(context: Context, box: string): Promise<void> {
   const left = await playRound(context, box, { asks: [], frees: [] });
   if (left.some(([, , until]) => until)) await context.waker.wake({ runId: box });
   if (!row) return;
+  await forgetHandedIn(boxes, box, await handedIn(boxes, box));
   const isIdle = holders.length + left.length === 0 && (await firstWaiters(boxes, box, 1)).length === 0;
   // A later due time puts it behind the runs that are overdue.
   await boxes.swap(box, HOLDERS, row.body, isIdle ? undefined : { body: row.body, dueAt: clock.now() });

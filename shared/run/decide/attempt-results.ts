@@ -103,7 +103,8 @@ export function acceptResult(entry: PendingEntry, graph: Graph, cursor: Cursor, 
     const spec = nodeAt(graph, cursor).spec as ActionSpec;
     const error = errorAt(cursor, describeFailure(cursor, spec, result));
     const stack = result.kind === "threw" ? result.stack : undefined;
-    entry.add({ t: "fault", ...attemptAt(cursor), error, stack, lost: result.kind === "crashed" || undefined });
+    const runsOn = result.kind === "timed_out" ? result.runsOn : undefined;
+    entry.add({ t: "fault", ...attemptAt(cursor), error, stack, lost: result.kind === "crashed" || undefined, runsOn });
     const delay = nextAttempt(entry, cursor, spec, result);
     if (delay !== undefined) backOff(entry, cursor, "retry", delay);
     else if (error.code !== "outcome_unknown") failNode(entry, graph, cursor, error);

@@ -13,24 +13,29 @@ export const free = (log: RevertLog, run: Run, freed: FreedClaim): void =>
 
 /** Follows the attempt of a cursor that has a slot. */
 export function foldHeld(log: RevertLog, run: Run, fact: Fact, at: number): void {
-  if (!("attempt" in fact)) return;
   const { claims } = run.ledgers;
+  if (fact.t === "ticket") {
+    const held = claims.get(fact.of);
+    if (held) log.set(claims, fact.of, { ...held, ticket: fact.key });
+  }
+  if (!("attempt" in fact)) return;
   const { c: cursor, step, attempt } = fact;
   const held = claims.get(cursor);
   if (held && !held.attempt && fact.t === "start")
     log.set(claims, cursor, { ...held, attempt: { cursor, step, attempt } });
   if (held?.attempt?.step !== step || fact.t === "start") return;
   log.set(claims, cursor, undefined);
-  free(log, run, { claim: held.claim, at, notBefore: fact.t === "fault" && fact.lost ? at + ORPHANS_MS : undefined });
+  const graceMs = fact.t === "fault" ? (fact.lost && ORPHANS_MS) || (fact.runsOn && STOP_MS) : undefined;
+  free(log, run, { claim: held.claim, at, notBefore: graceMs && at + graceMs });
 }
 
 /** At the end of an entry: ends the claims whose attempt did not start, or has been left behind. */
 export function endStrayClaims(run: Run, at: number): void {
   const { claims, freed } = run.ledgers;
-  for (const [cursor, { claim, attempt }] of claims) {
+  for (const [cursor, { claim, attempt, ticket }] of claims) {
     if (attempt && isCurrent(run, attempt)) continue;
     claims.delete(cursor);
-    free(new RevertLog(), run, { claim, at, notBefore: attempt && at + STOP_MS });
+    free(new RevertLog(), run, { claim, at, notBefore: attempt && at + STOP_MS, ticket });
   }
   for (const [seq, [first]] of freed) {
     if (run.seq - seq < KEPT.entries || at - (first?.at ?? 0) < KEPT.ms) break;

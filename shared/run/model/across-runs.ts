@@ -44,6 +44,8 @@ export interface PoolWait {
 export interface HeldClaim {
   readonly claim: Claim;
   readonly attempt?: { readonly cursor: string; readonly step: number; readonly attempt: number };
+  /** The key of that attempt's item, once it is detached. */
+  readonly ticket?: string;
 }
 
 export interface FreedClaim {
@@ -51,6 +53,8 @@ export interface FreedClaim {
   readonly at: number;
   /** Its attempt was cut off, and may be running until then. */
   readonly notBefore?: number;
+  /** That attempt is detached, and the item with this key will say if it stops sooner. */
+  readonly ticket?: string;
   /** It never got its slot, as far as the run knows. */
   readonly wasWaiting?: true;
 }

@@ -36,7 +36,8 @@ export type CursorFact =
   | ({ t: "done"; ms: number; delta?: Delta; question?: Question; race?: RaceEnd } & AtAttempt)
   /** A branch of a race has failed. Its waits close, and its attempts stop. */
   | { t: "drop"; c: string; error: RunError; cutsOff?: true }
-  | ({ t: "fault"; error: RunError; stack?: string; lost?: true } & AtAttempt)
+  /** With `runsOn`, the attempt has a slot and has timed out, but its handler may still be at work. */
+  | ({ t: "fault"; error: RunError; stack?: string; lost?: true; runsOn?: true } & AtAttempt)
   | ({ t: "defer"; reason: "throttled" | "other_version" } & AtAttempt)
   | ({ t: "go"; to: string; route?: string; error?: RunError; cutOff?: readonly CutOff[] } & AtNode)
   /** With `deep`, open branches see the change too: with `underResets`, only those that have not reset the field. */

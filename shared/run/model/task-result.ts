@@ -15,7 +15,8 @@ export type TaskResult = { readonly asked?: readonly string[] } & (
       readonly retry?: false | number;
     }
   | { readonly kind: "bad_result"; readonly error: RunError }
-  | { readonly kind: "timed_out" }
+  /** With `runsOn`, its handler is in a thread that cannot be ended. */
+  | { readonly kind: "timed_out"; readonly runsOn?: true }
   /** The host died or its reply was lost, so the task may have run. */
   | { readonly kind: "crashed"; readonly message: string }
   /** It is certain that the task did not run. */

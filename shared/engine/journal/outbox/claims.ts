@@ -2,10 +2,11 @@ import type { FreedClaim } from "../../../run/model/across-runs.ts";
 import { changePool, type PoolChange } from "../pools/rounds.ts";
 import type { OutboxKind } from "./kind.ts";
 
-export const toFreeing = ({ claim, notBefore, wasWaiting }: FreedClaim): PoolChange => ({
+export const toFreeing = ({ claim, notBefore, ticket, wasWaiting }: FreedClaim): PoolChange => ({
   kind: "free",
   claim,
   notBefore,
+  ticket,
   wasWaiting,
 });
 

@@ -3,24 +3,23 @@
  * told, and stops being one only once its journal says that it is over. So the holders cover all that is running.
  */
 import { backoffMs } from "../../../base/backoff.ts";
-import { MilepostError } from "../../../base/errors.ts";
 import type { Claim, FreedClaim } from "../../../run/model/across-runs.ts";
 import { poolSizesOf } from "../../app/across-runs.ts";
 import type { Row } from "../../ports/boxes.ts";
 import { pause } from "../../ports/clock.ts";
 import type { Context } from "../context.ts";
 import { tryWake } from "../write.ts";
+import { forgetHandedIn, handedIn, handIn } from "./handed-in.ts";
 import { dequeue, enqueue, firstWaiters, grant, type Waiter, waiterOf } from "./queue.ts";
 
 const PREFIX = "!pool-";
 export const HOLDERS = "holders";
-const TRIES = 20;
 
 export const boxOf = ({ poolKey }: Claim): string => PREFIX + poolKey;
 export const isPool = (box: string): boolean => box.startsWith(PREFIX);
 
-/** With `until`, its attempt was cut off, and the slot comes free at that time. */
-export type Holder = readonly [token: string, runId: string, until?: number];
+/** With `until`, its attempt was cut off, and the slot comes free at that time. A `ticket` may show that sooner. */
+export type Holder = readonly [token: string, runId: string, until?: number, ticket?: string];
 
 export interface Pool {
   /** Changes with every write, so that whoever read the queue before a waiter left it cannot give that waiter a slot. */
@@ -32,22 +31,30 @@ export interface Pool {
 
 export interface Round {
   readonly asks: readonly { readonly claim: Claim; readonly runId: string; readonly graph: string }[];
-  readonly frees: readonly (Pick<FreedClaim, "notBefore"> & { readonly token: string; readonly wasWaiting?: Claim })[];
+  readonly frees: readonly (Pick<FreedClaim, "notBefore" | "ticket"> & {
+    readonly token: string;
+    readonly wasWaiting?: Claim;
+  })[];
   /** Any claim on the pool, in case it has no row yet. */
   readonly claim?: Claim;
 }
 
 export const poolIn = (row: Row | undefined): Pool | undefined => row && JSON.parse(row.body);
 
+const stoppedIn = (frees: Round["frees"]): string[] =>
+  frees.flatMap(({ token, notBefore }) => (notBefore === undefined ? token : []));
+
 function afterFrees(holders: readonly Holder[], frees: Round["frees"], now: number): Holder[] {
-  const stopped = new Set(frees.flatMap(({ token, notBefore }) => (notBefore === undefined ? token : [])));
+  const stopped = new Set(stoppedIn(frees));
   const ends = new Map<string, number>();
   for (const { token, notBefore = 0 } of frees) ends.set(token, Math.max(ends.get(token) ?? 0, notBefore));
-  return holders.flatMap(([token, runId, held]): Holder[] => {
+  const tickets = new Map(frees.flatMap(({ token, ticket }) => (ticket ? [[token, ticket] as const] : [])));
+  return holders.flatMap(([token, runId, held, ticket = tickets.get(token)]): Holder[] => {
     if (stopped.has(token)) return [];
     const until = ends.has(token) ? Math.max(ends.get(token) as number, held ?? 0) : held;
     if (until === undefined) return [[token, runId]];
-    return until > now ? [[token, runId, until]] : [];
+    if (until <= now) return [];
+    return [ticket ? [token, runId, until, ticket] : [token, runId, until]];
   });
 }
 
@@ -57,6 +64,8 @@ interface Changes extends Pick<Round, "frees" | "claim"> {
   readonly arrivals: readonly Waiter[];
   /** Whether anyone may be in the queue. */
   readonly mustLook: boolean;
+  /** A race for the row has been lost. Arrivals then join the queue, where one write can give slots to many. */
+  readonly isCrowded?: boolean;
 }
 
 interface Plan {
@@ -86,7 +95,7 @@ async function planFor(
   stored: Pool | undefined,
   changes: Changes,
 ): Promise<Plan | undefined> {
-  const { arrivals, frees, claim } = changes;
+  const { arrivals, frees, claim, isCrowded } = changes;
   const before = stored ?? (claim && { name: claim.pool, size: claim.size, holders: [] });
   if (!before) return undefined;
   const size = poolSizesOf(app).get(before.name) ?? before.size;
@@ -100,14 +109,15 @@ async function planFor(
   const mustLook = changes.mustLook || !hadRoom || frees.some(({ token }) => !had.has(token));
   // A holder's row stays in the queue until it is told.
   const queued = room > 0 && mustLook ? await firstWaiters(store.boxes, box, had.size + room) : [];
-  const winners = firstInLine(arrivals, queued, had).slice(0, room);
+  const winners = firstInLine(isCrowded ? [] : arrivals, queued, had).slice(0, room);
   const won = new Set(winners.map(({ token }) => token));
   const holders = [...kept, ...winners.map(({ token, runId }): Holder => [token, runId])];
 
   const isSame = size === sizeWas && JSON.stringify(holders) === JSON.stringify(before.holders);
   return {
     pool: { name: before.name, size, holders },
-    mustWrite: !isSame || frees.some(({ wasWaiting }) => wasWaiting),
+    // The write that won a race has changed the version already.
+    mustWrite: !isSame || (!isCrowded && frees.some(({ wasWaiting }) => wasWaiting)),
     granted: [...winners, ...arrivals.filter(({ token }) => had.has(token))],
     waiting: arrivals.filter(({ token }) => !won.has(token) && !had.has(token)),
     mustLook,
@@ -115,7 +125,15 @@ async function planFor(
   };
 }
 
-/** Stores the changes, planning again after each lost race. Returns the plan that held, and the row that it left. */
+const stillHeld = (row: Row | undefined, tokens: readonly string[]): string[] => {
+  const held = new Set(poolIn(row)?.holders.map(([token]) => token));
+  return tokens.filter((token) => held.has(token));
+};
+
+/**
+ * Stores the changes, and returns the plan that held and the row that it left. It never gives up on a race, since the
+ * winner of one does the work of those who lost before.
+ */
 async function commit(
   context: Context,
   box: string,
@@ -126,22 +144,34 @@ async function commit(
     store: { boxes },
     clock,
   } = context;
-  let [row, { mustLook }] = [known, changes];
+  let [row, next] = [known, changes];
+  let mine: string[] = [];
   for (let tries = 1; ; tries++) {
-    const plan = await planFor(context, box, poolIn(row), { ...changes, mustLook });
-    if (!plan?.mustWrite) return { plan, row };
+    const plan = await planFor(context, box, poolIn(row), next);
     const version = clock.randomId().slice(0, 12);
-    const after = { body: JSON.stringify({ version, ...plan.pool } satisfies Pool), dueAt: row?.dueAt ?? clock.now() };
-    const isStored = await boxes.swap(box, HOLDERS, row?.body, after);
-    row = isStored ? { key: HOLDERS, ...after } : await boxes.get(box, HOLDERS);
+    if (plan?.mustWrite) {
+      const body = JSON.stringify({ version, ...plan.pool } satisfies Pool);
+      const after = { body, dueAt: row?.dueAt ?? clock.now() };
+      const isStored = await boxes.swap(box, HOLDERS, row?.body, after);
+      row = isStored ? { key: HOLDERS, ...after } : await boxes.get(box, HOLDERS);
+    }
     // A write that is sent again may be refused because of its own first copy.
-    if (poolIn(row)?.version === version) return { plan, row };
-    if (tries === TRIES) throw new MilepostError("unavailable", "Too many runs are using this pool at once.");
-    mustLook = plan.mustLook;
-    if (tries === 1) continue;
+    if (!plan?.mustWrite || poolIn(row)?.version === version) {
+      await forgetHandedIn(boxes, box, mine);
+      return { plan, row };
+    }
+    next = { ...changes, mustLook: plan.mustLook, isCrowded: true };
+    if (tries === 1 && changes.frees.length === 0) continue;
+    if (tries === 1) {
+      mine = stillHeld(row, stoppedIn(changes.frees));
+      await handIn(boxes, box, mine);
+    }
     const random = Number.parseInt(version, 16) / 16 ** version.length;
-    await pause(clock, backoffMs({ firstMs: 5, maxMs: 200 }, tries, random));
-    row = await boxes.get(box, HOLDERS);
+    await pause(clock, backoffMs({ firstMs: 10, maxMs: 100 }, tries, random));
+    const [latest, others] = await Promise.all([boxes.get(box, HOLDERS), handedIn(boxes, box)]);
+    row = latest;
+    const hasOwn = stillHeld(row, mine).length > 0 || mine.length === 0;
+    if (hasOwn) next = { ...next, frees: [...changes.frees, ...stillHeld(row, others).map((token) => ({ token }))] };
   }
 }
 

@@ -6,7 +6,7 @@ import { boxOf, playRound, type Round } from "./pool.ts";
 
 export type PoolChange =
   | ({ readonly kind: "ask" } & Round["asks"][number])
-  | ({ readonly kind: "free"; readonly claim: Claim } & Pick<FreedClaim, "notBefore" | "wasWaiting">);
+  | ({ readonly kind: "free"; readonly claim: Claim } & Pick<FreedClaim, "notBefore" | "ticket" | "wasWaiting">);
 
 interface Next {
   /** Until the round begins. */
@@ -21,9 +21,10 @@ function roundOf(changes: readonly PoolChange[]): Round {
   const over = new Set(frees.map(({ claim }) => claim.token));
   return {
     asks: changes.flatMap((change) => (change.kind === "ask" && !over.has(change.claim.token) ? change : [])),
-    frees: frees.map(({ claim, notBefore, wasWaiting }) => ({
+    frees: frees.map(({ claim, notBefore, ticket, wasWaiting }) => ({
       token: claim.token,
       notBefore,
+      ticket,
       wasWaiting: wasWaiting && claim,
     })),
     claim: changes[0]?.claim,
