@@ -3,6 +3,7 @@ import { traceInline } from "../../functions/node/traced-app.ts";
 import { LIMITS } from "../../shared/base/limits.ts";
 import type { App } from "../../shared/engine/app/define-app.ts";
 import type { Operations } from "../../shared/engine/operations/index.ts";
+import { announceChunks } from "../../shared/engine/operations/stream.ts";
 import type { NodeRunner } from "../../shared/engine/ports/runner.ts";
 import type { Store } from "../../shared/engine/ports/store.ts";
 import { createLocalEngine } from "../../shared/engine/runtime/in-process-engine.ts";
@@ -25,8 +26,24 @@ interface LoadedApp {
   close(): Promise<void>;
 }
 
+/** Streams then send a worker's chunks at once, and not at their next poll. */
+function announcing(store: Store): Store {
+  const append: Store["logs"]["append"] = async (log, slot) => {
+    const stored = await store.logs.append(log, slot);
+    if (stored) announceChunks(store, log.runId);
+    return stored;
+  };
+  return { ...store, logs: { ...store.logs, append } };
+}
+
 function createLoadedApp({ app, workerFile, discard }: Version, store: Store): LoadedApp {
-  const nodes = new Pool({ ...POOL, workerFile, store, observer: faultReporter, onStray: reportStray });
+  const nodes = new Pool({
+    ...POOL,
+    workerFile,
+    store: announcing(store),
+    observer: faultReporter,
+    onStray: reportStray,
+  });
   const run: NodeRunner["run"] = async (task, signal) => {
     if (task.kind === "node" || app.notify) return nodes.run(task, signal);
     reportLinks(task.notice);

@@ -10,10 +10,12 @@ import { Messages, Pieces } from "./stream-messages.ts";
 
 const TYPE = "text/event-stream";
 const OPENING = "retry: 200\n\n";
+/** Someone is watching text arrive, and a pause between batches would show. */
+const OPENING_OF_CHUNKS = "retry: 0\n\n";
 const KEEP_ALIVE_MS = 15_000;
 /** Leaves time for a last read and the reply within API Gateway's 30 s. */
 const BATCH_MS = 20_000;
-/** Events come in bursts, which are cheaper in one batch. */
+/** Events come in bursts, which are cheaper in one batch. Chunks were gathered by their writer already. */
 const GATHER_MS = 100;
 
 /** A message's id always holds the whole position, so one with no chunk number comes before the first chunk. */
@@ -34,13 +36,16 @@ async function batch(call: Call, runId: string, options: StreamOptions, stop: Ab
       if (taken.length > 0 && bytes > REPLY_BYTES) break;
       taken.push(message);
       if (Date.now() - call.receivedAt > BATCH_MS) break;
+      // The stream still gives all that is stored, and then ends.
+      if (messages.hasChunks) stop.abort();
       gathering ??= setTimeout(() => stop.abort(), GATHER_MS);
     }
   } finally {
     clearTimeout(gathering);
     await messages.close();
   }
-  return taken.length === 0 && messages.hasFinished ? reply(204) : reply(200, TYPE, OPENING + taken.join(""));
+  if (taken.length === 0 && messages.hasFinished) return reply(204);
+  return reply(200, TYPE, (messages.hasChunks ? OPENING_OF_CHUNKS : OPENING) + taken.join(""));
 }
 
 /** It reads the first item even of a live run, so that a fault there is refused before the status is sent. */

@@ -15,6 +15,8 @@ const UNSENT_BYTES = 64 * 1024 * 1024;
 export class Messages {
   /** Whether the messages ran out because the run has finished. */
   hasFinished = false;
+  /** Whether any message so far was a chunk. */
+  hasChunks = false;
   readonly #call: Call;
   readonly #runId: string;
   readonly #options: StreamOptions;
@@ -33,6 +35,7 @@ export class Messages {
     this.#source ??= this.#open();
     const { done, value: item } = await this.#source.next();
     if (done) return undefined;
+    this.hasChunks ||= item.type === "chunk";
     this.#previous = this.#position;
     const { after = 0, afterChunk = 0 } = this.#position;
     const position = item.type === "chunk" ? { after, afterChunk: item.number } : { after: item.sequence, afterChunk };
