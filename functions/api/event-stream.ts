@@ -45,7 +45,8 @@ async function batch(call: Call, runId: string, options: StreamOptions, stop: Ab
     await messages.close();
   }
   if (taken.length === 0 && messages.hasFinished) return reply(204);
-  return reply(200, TYPE, (messages.hasChunks ? OPENING_OF_CHUNKS : OPENING) + taken.join(""));
+  const isFlowing = messages.hasChunks && !messages.hasFinished;
+  return reply(200, TYPE, (isFlowing ? OPENING_OF_CHUNKS : OPENING) + taken.join(""));
 }
 
 /** It reads the first item even of a live run, so that a fault there is refused before the status is sent. */
