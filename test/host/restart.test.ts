@@ -84,7 +84,7 @@ test("index entries that a kill left missing or stale are repaired", async () =>
 
   const db = new Level(at("data/db"));
   const entries = await db.iterator({ gte: "index-", lt: "index." }).all();
-  expect(entries).toHaveLength(3);
+  expect(entries).toHaveLength(4);
   for (const [key, value] of entries) {
     await db.del(key);
     await db.put(`${key}0`, value.replace("run#gated", "run#ghost"));
