@@ -21,6 +21,7 @@ const CONTEST_MS = 20_000;
 const WAKE_MS = 2000;
 /** After a slower write, the dispatcher that was woken along with it may have given up waiting. */
 const OUTRUN_MS = 500;
+const CANCELS_IN_REQUEST = 25;
 
 export type Command = (entry: PendingEntry) => Promise<void> | void;
 
@@ -75,6 +76,11 @@ async function sendLookups(context: Context, run: Run): Promise<void> {
   await send(context, run, "lookups");
 }
 
+/** Whether its last entry has more children to cancel than a request has time for. A child's own may have many more. */
+function hasManyToCancel({ ledgers, seq, origin }: Run): boolean {
+  return (ledgers.disowned.get(seq)?.length ?? 0) > (origin?.parent ? 0 : CANCELS_IN_REQUEST);
+}
+
 /** Appends, and hands the run to whoever acts next. The cached run must be fresh and held. */
 export async function write(context: Context, cached: CachedRun, change: Command): Promise<boolean> {
   const { clock } = context;
@@ -93,7 +99,7 @@ export async function write(context: Context, cached: CachedRun, change: Command
     const isWoken = early?.seq === run.seq && clock.now() - early.sentAt < OUTRUN_MS;
     if (isWoken || !(await isUnattended(context, run))) return wrote;
     // Also with nothing written: the caller may be repeating a request that died before its wake.
-    if (canMove(run)) await tryWake(context, { runId: run.id });
+    if (canMove(run) || hasManyToCancel(run)) await tryWake(context, { runId: run.id });
     else if (wrote) await trySettle(context, run);
     return wrote;
   } finally {
