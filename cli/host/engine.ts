@@ -3,7 +3,6 @@ import { traceInline } from "../../functions/node/traced-app.ts";
 import { LIMITS } from "../../shared/base/limits.ts";
 import type { App } from "../../shared/engine/app/define-app.ts";
 import type { Operations } from "../../shared/engine/operations/index.ts";
-import { announceChunks } from "../../shared/engine/operations/stream.ts";
 import type { NodeRunner } from "../../shared/engine/ports/runner.ts";
 import type { Store } from "../../shared/engine/ports/store.ts";
 import { createLocalEngine } from "../../shared/engine/runtime/in-process-engine.ts";
@@ -27,10 +26,10 @@ interface LoadedApp {
 }
 
 /** Streams then send a worker's chunks at once, and not at their next poll. */
-function announcing(store: Store): Store {
+function announcing(store: Store, announce: (runId: string) => void): Store {
   const append: Store["logs"]["append"] = async (log, slot) => {
     const stored = await store.logs.append(log, slot);
-    if (stored) announceChunks(store, log.runId);
+    if (stored) announce(log.runId);
     return stored;
   };
   return { ...store, logs: { ...store.logs, append } };
@@ -40,7 +39,7 @@ function createLoadedApp({ app, workerFile, discard }: Version, store: Store): L
   const nodes = new Pool({
     ...POOL,
     workerFile,
-    store: announcing(store),
+    store,
     observer: faultReporter,
     onStray: reportStray,
   });
@@ -71,7 +70,8 @@ export interface HostEngine {
 export function createHostEngine(first: Version, plain: Store, owner: string, url: string): HostEngine {
   const listeners = new Set<FactListener>([reportFact, offerResume(url)]);
   const store = withListeners(plain, listeners);
-  let loaded = createLoadedApp(first, store);
+  const workersStore = announcing(store, (runId) => engine.announce(runId));
+  let loaded = createLoadedApp(first, workersStore);
   const versions = new Set<LoadedApp>([loaded]);
   let sweeps = false;
   let isClosed = false;
@@ -110,7 +110,7 @@ export function createHostEngine(first: Version, plain: Store, owner: string, ur
     },
     async reload(version) {
       const old = loaded;
-      loaded = createLoadedApp(version, store);
+      loaded = createLoadedApp(version, workersStore);
       versions.add(loaded);
       const drained = engine.replace({ app: loaded.app, runner: loaded.runner }, LIMITS.nodeTimeoutMs);
       routes = routesOf(loaded.app, engine.operations);

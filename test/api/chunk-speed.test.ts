@@ -2,8 +2,7 @@
 import { action, defineApp, defineGraph, memoryStore } from "milepost";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventStream } from "../../functions/api/event-stream.ts";
-import { createContext } from "../../shared/engine/journal/context.ts";
-import { announceChunks, streamRun } from "../../shared/engine/operations/stream.ts";
+import { createEngine } from "../../shared/engine/runtime/engine.ts";
 import { startHost } from "./hosts.ts";
 
 async function talking() {
@@ -27,13 +26,13 @@ test("a stream gives another thread's chunk when it is announced", async () => {
   const { id, store, app, say } = await talking();
   const after = vi.fn(() => () => {});
   const clock = { now: () => 0, randomId: () => "id", after };
+  const engine = createEngine({ app, store, clock });
   const first = (async () => {
-    for await (const item of streamRun(createContext({ app, store, clock }), id))
-      if (item.type === "chunk") return item;
+    for await (const item of engine.operations.stream(id, {})) if (item.type === "chunk") return item;
   })();
   await vi.waitUntil(() => after.mock.calls.length > 0, { timeout: 30_000 });
   await say("Hello");
-  announceChunks(store, id);
+  engine.announce(id);
   expect(await first).toMatchObject({ chunk: "Hello" });
 });
 

@@ -6,11 +6,9 @@ import type { ChunkEvent, RunEvent } from "../../run/model/public-types.ts";
 import { ChunkReader } from "../journal/chunk-reader.ts";
 import { type BasicContext, readRun } from "../journal/context.ts";
 import { LogReader } from "../journal/log-reader.ts";
-import type { RunCache } from "../journal/run-cache.ts";
 import { journalOf } from "../journal/slots.ts";
 import { pollDelay, Wakeup } from "../ports/clock.ts";
 import type { StreamOptions } from "../ports/operations.ts";
-import type { Store } from "../ports/store.ts";
 
 import { checkCount, EventReader, keyOfRun, seekEvent } from "./events.ts";
 import { startOf } from "./position.ts";
@@ -30,14 +28,6 @@ function listenersOf({ cache }: BasicContext, runId: string): Set<() => void> {
   return cached.listeners;
 }
 
-/** By store, the cache of the engine that streamed from it last. */
-const streaming = new WeakMap<Store["logs"], RunCache>();
-
-/** For a host that stores chunks on behalf of its worker threads, whose own announcements reach no stream. */
-export function announceChunks({ logs }: Store, runId: string): void {
-  void streaming.get(logs)?.use(runId, async (cached) => cached.announce());
-}
-
 const hasEnded = (context: BasicContext, runId: string): Promise<boolean> =>
   context.reads.heavy.run(() => readRun(context, runId, ({ ended }) => ended !== undefined));
 
@@ -53,7 +43,6 @@ export async function* streamRun(
   const journal = new LogReader(context.reads, journalOf(runId), events.next.seq);
   const chunks = options.chunks === false ? undefined : new ChunkReader(context, runId, () => keyOfRun(context, runId));
   if (afterChunk !== undefined) await chunks?.startAfterChunk(checkCount("afterChunk", afterChunk));
-  streaming.set(context.store.logs, context.cache);
   const wakeup = new Wakeup(clock);
   let listeners: Set<() => void> | undefined;
   signal?.addEventListener("abort", wakeup.fire);

@@ -6,7 +6,7 @@ import type { Operations } from "../operations/index.ts";
 import { systemClock, Wakeup } from "../ports/clock.ts";
 import { observeFault } from "../ports/observer.ts";
 import type { Wake, Waker } from "../ports/waker.ts";
-import { createEngine } from "./engine.ts";
+import { createEngine, type Engine } from "./engine.ts";
 import { SlotWatch } from "./slot-watch.ts";
 
 /** How long a runtime that closes soon after it opened waits for the overdue runs that it took up. */
@@ -22,7 +22,7 @@ export interface LocalEngineOptions extends Omit<EngineOptions, "waker"> {
   readonly sweepMs: number;
 }
 
-export interface LocalEngine {
+export interface LocalEngine extends Pick<Engine, "announce"> {
   readonly operations: Operations;
   /** Continues every unfinished run that this owner left, and sets the timers of those that wait. */
   recover(): Promise<void>;
@@ -149,6 +149,7 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
     },
     recover: async () => void (await engine.sweep({ restartedOwner: owner })),
     drive,
+    announce: (runId) => engine.announce(runId),
     async close(graceMs = 0) {
       if (opening) await finishOpening();
       closed = true;
