@@ -62,10 +62,24 @@ async function measure({ transport, meter }) {
     await transport.messages(chatId);
     await sleep(200);
     const longestGap = Math.max(...times.slice(1).map((time, at) => time - times[at]));
-    return [times[0] - sentAt, times[0] - givenAt, longestGap, meter.stats().writeUnits];
+    return [times[0] - sentAt, times[0] - givenAt, longestGap, meter.stats().writeUnits, await unitsAtOnce(chatId)];
+  }
+  /** Batches of chunks are cut by time. An answer that comes all at once is one batch. */
+  async function unitsAtOnce(chatId: string) {
+    meter.reset();
+    await fill(chatId, 1);
+    await sleep(200);
+    return meter.stats().writeUnits;
   }
 
-  await fill("long", LONG - Math.ceil(SAMPLES / 2));
+  // A median hides the snapshots, which are rare and large.
+  const means = [];
+  for (const turns of [LONG / 2, LONG / 2 - SAMPLES]) {
+    meter.reset();
+    await fill("long", turns);
+    means.push((meter.stats().writeUnits / turns).toFixed(1));
+  }
+  console.log(`\nMean write units of queued turns: ${means[0]} in the first hundred, and ${means[1]} in the second.`);
   const [short, long, slow] = [[], [], []];
   // In turn, so that a slow moment of the machine hits both alike.
   for (let sample = 0; sample < SAMPLES; sample++) {
@@ -78,7 +92,14 @@ async function measure({ transport, meter }) {
     rows[0].map((_, at) => median(rows.map((row) => row[at]))),
   );
   return [
-    ["Median", "Sent to first token (ms)", "Model to page (ms)", "Longest gap (ms)", "Write units"],
+    [
+      "Median",
+      "Sent to first token (ms)",
+      "Model to page (ms)",
+      "Longest gap (ms)",
+      "Write units",
+      "If the answer comes at once",
+    ],
     ["Turn 2", ...first],
     [`Turn ${LONG}`, ...last],
     ["Ratio", ...last.map((value, at) => value / first[at])],
