@@ -155,7 +155,7 @@ describe("find", () => {
     await start(context, "hidden", { runId: "2", input: { order: 7 } }, by);
     await delay(5);
     await start(context, "shop", { runId: "myRun", input: { order: 7, email: "secret" } }, by);
-    const visible = (graph) => (graph === "shop" ? ["order"] : undefined);
+    const visible = async ({ graph }) => (graph === "shop" ? new Map([["order", "order"]]) : undefined);
     const page = await listVisible(context, { owner: "ann", find: "7", limit: 1 }, visible);
     expect([page.cursor, page.runs.map(({ fields }) => fields)]).toEqual([undefined, [{ order: 7 }]]);
     expect(await listVisible(context, { owner: "ann", find: "MYRUN" }, visible)).toEqual(page);

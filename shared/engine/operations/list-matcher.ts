@@ -2,6 +2,7 @@
 import { isPassing } from "../../base/errors.ts";
 import { foldCase, foundFields, mayEqual } from "../../run/model/finding.ts";
 import type { Run } from "../../run/model/run.ts";
+import { type BegunRun, exists } from "../../run/model/status.ts";
 import type { Context } from "../journal/context.ts";
 import { listingOf } from "../journal/heads.ts";
 import { canBeId, scopedId, usualSpellings } from "../journal/run-ids.ts";
@@ -10,8 +11,21 @@ import type { ListOptions } from "../ports/operations.ts";
 import { placeAt, placeOf } from "../ports/page-token.ts";
 import type { Head, Listed, Listing } from "../ports/store.ts";
 
-/** The fields of a graph that a caller may see and search. With none, not even an empty list, its runs are hidden. */
-export type Visible = (graph: string) => Promise<readonly string[] | undefined> | readonly string[] | undefined;
+/** The fields of a run that a caller may see and search, each with the name by which they know it. */
+export type Names = ReadonlyMap<string, string>;
+
+/** What a caller may see of a listed run. It is a function where only the journal can tell. */
+export type Sight = Names | ((run: BegunRun) => Promise<Names>);
+
+/** Gives nothing for a run that is hidden. */
+export type Visible = (listing: Listing) => Promise<Sight | undefined>;
+
+const NO_NAMES: Names = new Map();
+
+function seen(fields: Listing["fields"] = {}, names?: Names): [string, string | number][] {
+  const shown = Object.entries(fields).filter(([name]) => names?.has(name) ?? true);
+  return shown.map(([name, value]) => [names?.get(name) ?? name, value]);
+}
 
 type Row = Pick<Listed, "runId"> & Partial<Listed>;
 
@@ -78,32 +92,41 @@ export class Matcher {
   /** The match as the caller may see it, unless it is none after all. */
   async confirm(likely: Match): Promise<Match | undefined> {
     const { runId, listing } = likely;
-    const readable = await this.#visible?.(listing.graph);
-    if (this.#visible && !readable) return undefined;
-    const seen = (fields: Listing["fields"] = {}): [string, string | number][] =>
-      Object.entries(fields).filter(([name]) => readable?.includes(name) ?? true);
-    const matches = (fields: Listing["fields"]): boolean =>
-      this.#text === undefined ||
-      this.#ids.includes(runId.toLowerCase()) ||
-      seen(fields).some(([, value]) => foldCase(value) === this.#text);
-    const fromJournal = (run: Run): Listing | undefined =>
-      matches(foundFields(run)) ? listingOf(run, this.#context.clock.now()) : undefined;
+    const sight = await this.#visible?.(listing);
+    if (this.#visible && !sight) return undefined;
+    const isInDoubt = typeof sight === "function";
+    const names = isInDoubt ? NO_NAMES : sight;
+    const fromHead = (): Listing | undefined => this.#shown(runId, listing, listing.fields, names);
+    const fromJournal = async (run: Run): Promise<Listing | undefined> => {
+      // The id may have been erased, and used for another graph.
+      if (!exists(run) || run.origin.graph !== listing.graph) return undefined;
+      const now = listingOf(run, this.#context.clock.now()) as Listing;
+      return this.#shown(runId, now, foundFields(run), isInDoubt ? await sight(run) : names);
+    };
     // A head that was settled in format 1 has no error.
-    const isEnough = this.#text === undefined && (listing.status !== "failed" || listing.error);
+    const isEnough = this.#text === undefined && !isInDoubt && (listing.status !== "failed" || listing.error);
     const present = isEnough
-      ? listing
+      ? fromHead()
       : await this.#context.cache
           .fresh(runId, ({ run }) => fromJournal(run))
           .catch((error) => {
             if (isPassing(error)) throw error;
             // A run that cannot be read must still be found, so that someone can delete it.
             observeFault(this.#context.observer, "Run listed without its journal", runId, error);
-            return matches(listing.fields) ? listing : undefined;
+            return fromHead();
           });
     // It keeps its place, which is where the next page will look for it.
-    if (!present || !this.#isWanted(present)) return undefined;
-    const fields = seen(present.fields);
-    return { ...likely, listing: { ...present, fields: fields.length > 0 ? Object.fromEntries(fields) : undefined } };
+    return present && this.#isWanted(present) ? { ...likely, listing: present } : undefined;
+  }
+
+  /** The listing with only the named fields, if the text to find is its id or the whole value of one of them. */
+  #shown(runId: string, listing: Listing, whole: Listing["fields"], names?: Names): Listing | undefined {
+    const isMatch =
+      this.#text === undefined ||
+      this.#ids.includes(runId.toLowerCase()) ||
+      seen(whole, names).some(([, value]) => foldCase(value) === this.#text);
+    const fields = seen(listing.fields, names);
+    return isMatch ? { ...listing, fields: fields.length > 0 ? Object.fromEntries(fields) : undefined } : undefined;
   }
 
   #isWanted(listing: Listing): boolean {

@@ -4,9 +4,10 @@ import { deferred } from "../deferred.ts";
 import type { ForEndUsers } from "../definition.ts";
 import type { eventPage } from "../events.ts";
 import * as listing from "../list.ts";
+import type { Visible } from "../list-matcher.ts";
 import type { streamRun } from "../stream.ts";
 import type { EndUser } from "./end-user.ts";
-import { listableFields } from "./readable-state.ts";
+import { sightOf } from "./readable-state.ts";
 import { forEndUser, passOn } from "./refusals.ts";
 import { ownItem, ownSummary } from "./views.ts";
 
@@ -23,8 +24,8 @@ export async function run<Rest extends unknown[]>(
 
 export const list: ForEndUsers<typeof listing.list> = async (user, _perform, options) => {
   if ((options.owner ?? user.name) !== user.name) return { runs: [] };
-  const visible = (graph: string): Promise<string[] | undefined> =>
-    user.graph(graph).then((open) => open && listableFields(open.graph));
+  const visible: Visible = (listed) =>
+    user.graph(listed.graph).then((open) => open && sightOf(user.context, open.graph, listed));
   const page = await listing
     .listVisible(user.context, { ...options, owner: user.name }, visible)
     .catch(passOn("invalid_request"));

@@ -3,7 +3,13 @@ import { MilepostError } from "../../../base/errors.ts";
 import { type Json, type JsonObject, own } from "../../../base/json.ts";
 import type { Field, Graph, Migration } from "../../../graph/model/graph.ts";
 import { formerName, renamed, versionOf } from "../../../graph/model/migrations.ts";
+import { toState } from "../../../run/model/field-values.ts";
+import { foundFields } from "../../../run/model/finding.ts";
+import { type BegunRun, statusOf } from "../../../run/model/status.ts";
 import { fitValue, migrateValues, pendingMigrations } from "../../../run/upgrade/migrate.ts";
+import type { Context } from "../../journal/context.ts";
+import type { Listing } from "../../ports/store.ts";
+import type { Names, Sight } from "../list-matcher.ts";
 
 const readOf = ({ spec }: Graph): readonly string[] => spec.endUsers?.read ?? [];
 
@@ -44,8 +50,23 @@ export function readableState(deployed: Graph, stored: Graph, state: JsonObject,
   return (isBlocked ? undefined : onceMigrated(deployed, stored, state)) ?? openInBoth(deployed, stored, state);
 }
 
-/** A list has each run's fields under the names of that run's own shape. So a name that once meant another field is left out. */
-export const listableFields = (graph: Graph): string[] =>
-  readOf(graph).filter((key) =>
-    graph.migrations.every(({ renameFields, dropFields }) => !own(renameFields, key) && !dropFields?.includes(key)),
+/** A list has what the run holds, on its own shape. It shows only the values that reading the run would show too. */
+async function namesIn({ catalog }: Context, deployed: Graph, run: BegunRun): Promise<Names> {
+  const stored = run.shape === deployed.hash ? deployed : await catalog.stored(run.shape);
+  const state = readableState(deployed, stored, toState(run.root.changes), statusOf(run) === "blocked");
+  const [ahead, back] = [migrationsSince(stored, deployed), migrationsSince(deployed, stored)];
+  return new Map(
+    Object.entries(foundFields(run)).flatMap(([name, value]) => {
+      const present = renamed(ahead, "renameFields", formerName(back, name));
+      return own(state, present) === value ? [[name, present]] : [];
+    }),
   );
+}
+
+const changesState = ({ state, renameFields = {}, dropFields = [] }: Migration): boolean =>
+  state !== undefined || Object.keys(renameFields).length > 0 || dropFields.length > 0;
+
+export function sightOf(context: Context, deployed: Graph, { fields, status }: Listing): Sight {
+  const isInDoubt = fields && (status === "blocked" || deployed.migrations.some(changesState));
+  return isInDoubt ? (run) => namesIn(context, deployed, run) : new Map(readOf(deployed).map((key) => [key, key]));
+}
