@@ -1,6 +1,7 @@
 /** `milepost/client`: the HTTP API on `fetch`, for Node and browsers. It imports only types from the engine. */
+
 import { type Abridged, MAX_WAIT_SECONDS, RESUME_INTERRUPTS, type RunReply, type WithheldRun } from "../api/replies.ts";
-import { hasCode } from "../base/errors.ts";
+import { hasCode, MilepostError } from "../base/errors.ts";
 import type { App } from "../engine/app/define-app.ts";
 import type { InboxItem, SignalOptions, StartOptions } from "../engine/ports/operations.ts";
 import type { RunEvent } from "../run/model/public-types.ts";
@@ -137,7 +138,12 @@ export function createClient<A extends App = App>(options: ClientOptions): Clien
     async *stream(runId, request = {}) {
       yield* follow(transport, path`/runs/${runId}/events`, request);
     },
-    list: ({ signal, ...query } = {}) => read("/runs", { signal }, query),
+    async list({ signal, ...query } = {}) {
+      // The API takes an empty value as absent, so a caller who lost a name would get everyone's runs.
+      const empty = (["find", "owner"] as const).find((name) => query[name] === "");
+      if (empty) throw new MilepostError("invalid_request", `${empty} is empty. Give it a value, or leave it out.`);
+      return read("/runs", { signal }, query);
+    },
     async *allRuns(request = {}) {
       for await (const page of pages(client.list, request)) yield* page.runs;
     },

@@ -3,7 +3,7 @@ import { defineApp, memoryStore, signal } from "milepost";
 import { createClient } from "milepost/client";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
-import { line } from "../engine/setup.ts";
+import { intercepted, line } from "../engine/setup.ts";
 import { startDynalite } from "../support/dynalite.ts";
 import { startHost } from "./hosts.ts";
 
@@ -32,12 +32,14 @@ describe.each([
     for (const runId of ["ended", "waiting"]) await first.start("pay", { runId, input, wait: 25 });
     await first.cancel("ended", { wait: 25 });
     await old.close();
-    const host = await startHost(door, { store, app: defineApp({ graphs: [after] }) });
+    const calls: string[] = [];
+    const watched = intercepted(store, (name, _, call) => calls.push(name) && call());
+    const host = await startHost(door, { store: watched, app: defineApp({ graphs: [after] }) });
     onTestFinished(async () => void (await host.close()));
     const ann = createClient({ url: host.url, endUser: "ann" });
     const fields = async (options = {}) =>
       Object.fromEntries((await ann.list(options)).runs.map((run) => [run.id, run.fields]));
-    return { ann, fields, staff: createClient({ url: host.url }) };
+    return { ann, fields, calls, staff: createClient({ url: host.url }) };
   }
 
   test("a value that a migration masks is neither listed nor found", async () => {
@@ -69,5 +71,21 @@ describe.each([
     expect(await fields({ find: "rent" })).toEqual(old);
     expect(await fields({ find: "9999" })).toEqual({ new: { card: "9999" } });
     expect(await fields({ find: input.card })).toEqual({});
+  });
+
+  test("after a rollback, a hidden field is not listed under a name that it took over", async () => {
+    const migrations = [{ version: 2, renameFields: { title: "card", card: "title" } }];
+    const { fields } = await deploy(pay(FIELDS, ["title"], migrations), pay(FIELDS, ["card"]));
+    expect((await fields()).ended).toEqual({ card: "Rent" });
+  });
+
+  test.each([
+    ["the same graph", FIELDS],
+    ["a new field", [...FIELDS, "note"]],
+  ])("with %s, a list reads no journal for a migration that the runs have had", async (_, later) => {
+    const migrations = [{ version: 2, dropFields: ["gone"] }];
+    const { fields, calls } = await deploy(pay(FIELDS, ["title"], migrations), pay(later, ["title"], migrations));
+    await expect.poll(() => fields({ status: "cancelled" })).toEqual({ ended: { title: "Rent" } });
+    expect(calls.filter((name) => name.startsWith("logs."))).toEqual([]);
   });
 });

@@ -126,6 +126,15 @@ describe.each(DOORS)("through the %s door, an end user", (door) => {
     await refused(ann.start("ask", { runId: id }), "run_exists");
   });
 
+  test("never has two runs under one id, since a fork cannot take one that they chose", async () => {
+    const { ann, staff } = await hostAt(door);
+    await ann.run("chat", { runId: "x" });
+    const { id } = await onlyRunOf(staff, "ann");
+    await refused(staff.fork(id, { step: 0, runId: "x" }), "run_exists");
+    for (const _ of ["first", "repeat"]) await staff.fork(id, { step: 0, runId: "y" });
+    expect((await ann.list()).runs.map((run) => run.id).sort()).toEqual(["x", "y"]);
+  });
+
   test("lists their own runs, with the forks and children that are of open graphs", async () => {
     const { ann, bob, staff } = await hostAt(door);
     await bob.run("chat");

@@ -58,6 +58,13 @@ describe.each([
     }
   });
 
+  test.each(["find", "owner"])("the client, like the library, refuses an empty %s", async (name) => {
+    const { host } = await open();
+    await host.run("order", { label: "a" });
+    for (const caller of [createClient({ url: host.url }), host.operations])
+      await expect(caller.list({ [name]: "" })).rejects.toMatchObject({ code: "invalid_request" });
+  });
+
   test("owners whose names are alike or odd each have their own run", async () => {
     const { host, ids } = await open();
     for (const endUser of ["ann", "Ann", " ann", "a%6En", "auth0|a#b", "Zoë", "Zoe\u0308", "n".repeat(255)]) {

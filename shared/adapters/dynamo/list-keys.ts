@@ -27,10 +27,10 @@ export const beginningAttributes = (shards: Shards, runId: string, { graph, at, 
   ...(alias !== undefined && { dk: aliasKey(alias), d: numeric(0) }),
 });
 
-export const LISTING_ATTRIBUTES: readonly string[] = ["lk", "gk", "p", "g", "i", "u", "a", "w", "f", "e"];
+export const LISTING_ATTRIBUTES: readonly string[] = ["lk", "gk", "p", "g", "i", "u", "a", "w", "f", "e", "h"];
 
 export function listingAttributes(shards: Shards, runId: string, listing: Listing): Item {
-  const { graph, status, createdAt, since, owner, fields, error } = listing;
+  const { graph, status, createdAt, since, owner, fields, error, shape } = listing;
   return {
     ...(since === undefined
       ? { lk: shards.keyFor(status, runId), gk: shards.keyFor(graph, runId) }
@@ -41,6 +41,7 @@ export function listingAttributes(shards: Shards, runId: string, listing: Listin
     ...(owner !== undefined && { gk: shards.keyFor(ownerList(owner, status), runId), w: text(JSON.stringify(owner)) }),
     ...(fields && { f: text(JSON.stringify(fields)) }),
     ...(error && { e: text(JSON.stringify(error)) }),
+    ...(shape && { h: text(shape) }),
   };
 }
 
@@ -59,4 +60,5 @@ export const listingIn = (item: Item): Listing => ({
   ...(item.w && { owner: JSON.parse(textIn(item, "w")) }),
   ...(item.f && { fields: JSON.parse(textIn(item, "f")) }),
   ...(item.e && { error: JSON.parse(textIn(item, "e")) }),
+  ...(item.h && { shape: textIn(item, "h") }),
 });

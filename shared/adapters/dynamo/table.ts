@@ -5,7 +5,7 @@
  * slot      run#ID        padded seq    w writer, o offset, s stop, b body, and on a run's first entry index keys
  * chunk     chunk#ID      padded seq    w, o, s and b
  * head      run#ID        head          m mark, s settled, o behind, n sweeps, g graph, i start, u updated, a asking,
- *                                       w owner, f fields, e error, and index keys
+ *                                       w owner, f fields, h their shape, e error, and index keys
  * posting   run#ID        post#HASH     i interrupt, g graph, and the keys of the list index
  * lookup    run#ID        term#NAME     r version, g graph, and the keys of the list index
  * attempt   attempt#ID    key#KEY       b body, f final

@@ -34,6 +34,7 @@ export function listingOf(run: Run, now: number): Listing | undefined {
     asking: run.openInterrupts.size > 0,
     owner: endUser,
     fields: listedFields(run),
+    shape: endUser !== undefined && run.findBy ? run.shape : undefined,
     error: error && defined({ code: clipped(error.code), node: error.node }),
   });
 }

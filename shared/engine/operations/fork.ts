@@ -1,6 +1,6 @@
 /** Going back to a step of a run: to read its state there, or to begin another run from it. */
 
-import { MilepostError } from "../../base/errors.ts";
+import { hasCode, MilepostError, quote } from "../../base/errors.ts";
 import { defined, toJson } from "../../base/json.ts";
 import type { Graph } from "../../graph/model/graph.ts";
 import { printOf, take } from "../../graph/model/values.ts";
@@ -15,9 +15,9 @@ import { forkTree, type Moment, Replay } from "../../run/read/at-step.ts";
 import { tryAdoption } from "../../run/upgrade/adopt.ts";
 import { begun, type Context } from "../journal/context.ts";
 import { createRun } from "../journal/create-run.ts";
-import { unknownRun } from "../journal/run-ids.ts";
+import { scopedId, unknownRun } from "../journal/run-ids.ts";
 import type { ForkOptions, StateAtStep } from "../ports/operations.ts";
-import { checkCount, entriesFrom, seekEvent } from "./events.ts";
+import { checkCount, entriesFrom, originOf, seekEvent } from "./events.ts";
 import { badRequest } from "./input.ts";
 
 async function travel(context: Context, runId: string, step: number, reopens: boolean): Promise<Moment> {
@@ -37,12 +37,22 @@ export async function stateAt(context: Context, runId: string, step: number): Pr
   return defined({ step, state: toState(run.root.changes), path: pathOf(cursor.id), scope });
 }
 
+/** Its owner knows a fork by its plain id, so a run that they gave that id would hide it from them. */
+async function checkIdIsFree(context: Context, owner: string, runId: string): Promise<void> {
+  const taken = await originOf(context, scopedId(owner, runId)).catch((error) => {
+    if (!hasCode(error, "unknown_run")) throw error;
+  });
+  if (taken) throw new MilepostError("run_exists", `The run's owner has a run ${quote(runId)}. Use another id.`);
+}
+
 export async function fork(context: Context, runId: string, options: ForkOptions, by: Actor): Promise<RunView> {
   const patch = take(options.patch, "patch");
   const given = toJson(options.limits ?? {}, "limits", "invalid_limits");
   const { run: source, cursor } = await travel(context, runId, options.step, true);
   const { origin, shape, steps, undo } = begun(source);
   if (undo) throw badRequest(`Step ${options.step} is on the undo path. Fork from an earlier step.`);
+  if (origin.endUser !== undefined && options.runId !== undefined)
+    await checkIdIsFree(context, origin.endUser, options.runId);
   const deployed = await context.catalog.deployed(origin, shape);
   const tree = forkTree(snapshotCursor(source.root), context.clock.now());
   const adoption = tryAdoption(deployed, {

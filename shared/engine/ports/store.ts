@@ -59,6 +59,8 @@ export interface Listing extends Pick<RunSummary, "owner" | "fields" | "error"> 
   readonly since?: number;
   /** Whether an interrupt is open. */
   readonly asking: boolean;
+  /** The shape that names its `fields`. Only where it has an owner, who may see fewer of them on an older one. */
+  readonly shape?: string;
 }
 
 /** A hint about a run, for lists and the sweeper. The journal is the truth. */

@@ -24,7 +24,13 @@ export function filtersIn({ graph, status, since, find, owner }: Route["query"])
   const time = status && since ? sinceIn(since, Date.now()) : undefined;
   if (status && since && !time)
     throw new MilepostError("invalid_request", `The address has since=${quote(since)}. ${SINCE_RULE}`);
-  return { graph, status: status as RunStatus | undefined, since: time, find, owner };
+  return {
+    graph,
+    status: status as RunStatus | undefined,
+    since: time,
+    find: find || undefined,
+    owner: owner || undefined,
+  };
 }
 
 export function GraphFilter({ graphs, value }: { graphs: Graphs; value?: string }): JSX.Element {

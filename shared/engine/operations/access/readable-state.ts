@@ -66,7 +66,17 @@ async function namesIn({ catalog }: Context, deployed: Graph, run: BegunRun): Pr
 const changesState = ({ state, renameFields = {}, dropFields = [] }: Migration): boolean =>
   state !== undefined || Object.keys(renameFields).length > 0 || dropFields.length > 0;
 
-export function sightOf(context: Context, deployed: Graph, { fields, status }: Listing): Sight {
-  const isInDoubt = fields && (status === "blocked" || deployed.migrations.some(changesState));
-  return isInDoubt ? (run) => namesIn(context, deployed, run) : new Map(readOf(deployed).map((key) => [key, key]));
+/** Whether these fields of a run on the stored shape are the ones that the deployed graph means, and were open then. */
+function areAlike(deployed: Graph, stored: Graph, names: readonly string[]): boolean {
+  const between = [...migrationsSince(stored, deployed), ...migrationsSince(deployed, stored)];
+  const isNewlyOpen = (name: string): boolean => readOf(deployed).includes(name) && !readOf(stored).includes(name);
+  return !between.some(changesState) && !names.some(isNewlyOpen);
+}
+
+export async function sightOf(context: Context, deployed: Graph, { fields, shape }: Listing): Promise<Sight> {
+  const isPlain =
+    !fields ||
+    shape === deployed.hash ||
+    (shape !== undefined && areAlike(deployed, await context.catalog.stored(shape), Object.keys(fields)));
+  return isPlain ? new Map(readOf(deployed).map((key) => [key, key])) : (run) => namesIn(context, deployed, run);
 }
