@@ -1,4 +1,5 @@
 /** The `jwt` prop: what the API function is told, and which checks are left to the gateway. */
+import { Token } from "aws-cdk-lib";
 import type { Settings } from "../functions/lambda/environment.ts";
 import { RIGHTS, type Right } from "../shared/api/routes.ts";
 import { quote } from "../shared/base/errors.ts";
@@ -28,6 +29,14 @@ export function authOf(jwt: JwtProps | undefined): Settings["AUTH"] {
 export const routeScopes = (jwt: JwtProps, right: Right): string[] =>
   jwt.endUsers || jwt.cognitoGroups ? [] : [scopeOf(jwt, right)];
 
+/** A stack's file is often run with no type check. */
+function* issuerProblems({ issuer, audience }: JwtProps): Generator<string> {
+  if (typeof issuer !== "string" || !(Token.isUnresolved(issuer) || issuer.startsWith("https://")))
+    yield 'jwt.issuer is not an HTTPS URL. Give the tokens\' iss, such as "https://id.example.com".';
+  if (!Array.isArray(audience) || audience.length === 0)
+    yield 'jwt.audience is not a list. Give one or more values of the tokens\' aud, such as ["my-app"].';
+}
+
 function* endUserProblems(jwt: JwtProps): Generator<string> {
   const { endUsers = false } = jwt;
   // CDK's context gives text, and "false" would count as true.
@@ -48,4 +57,4 @@ function* groupProblems({ cognitoGroups = {} }: JwtProps): Generator<string> {
 }
 
 export const jwtProblems = ({ jwt }: MilepostProps): string[] =>
-  jwt ? [...endUserProblems(jwt), ...groupProblems(jwt)] : [];
+  jwt ? [...issuerProblems(jwt), ...endUserProblems(jwt), ...groupProblems(jwt)] : [];

@@ -127,10 +127,14 @@ export async function crashTest<G extends Graph>(
   const { status } = clean.run;
   if (status === "paused" || status === "sleeping") {
     const awaited = clean.waiting.flatMap(({ interrupts, signals = [] }) => [
-      ...interrupts.map(({ node }) => `answers.${node}`),
-      ...signals.map((name) => `signals.${name}`),
+      ...interrupts.map(({ node }) => ["answers", node] as const),
+      ...signals.map((name) => ["signals", name] as const),
     ]);
-    throw new MilepostError("invalid_request", `The run waits for ever. Script ${[...new Set(awaited)].join(", ")}.`);
+    // A script that has no more to say, as in a chat, means the run to rest there.
+    if (!awaited.some(([kind, name]) => Object.hasOwn(options[kind] ?? {}, name))) {
+      const names = new Set(awaited.map((each) => each.join(".")));
+      throw new MilepostError("invalid_request", `The run waits for ever. Script ${[...names].join(", ")}.`);
+    }
   }
   const unstableFields = changedFields(clean.run, (await trial(app, graph, same, "other ids")).run);
   const crashes: Crash[] = [];

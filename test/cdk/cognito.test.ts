@@ -114,6 +114,8 @@ test("people can get none of Milepost's scopes, and cannot write their tenant", 
 });
 
 test.each<Loose>([
+  [{ audience: "app" }, "jwt.audience is not a list"],
+  [{ issuer: "id.example.com" }, "not an HTTPS URL"],
   [{ endUsers: "false" }, "Give true or false"],
   [{ endUsers: true, scopes: { read: "aws.cognito.signin.user.admin" } }, "end users get by signing in"],
   [{ cognitoGroups: { finance: ["approve"] } }, 'cognitoGroups["finance"] is not a list of rights'],

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as realDelay } from "node:timers/promises";
-import { action, defineGraph } from "milepost";
+import { action, defineGraph, route, signal } from "milepost";
 import { crashTest, recordEffect } from "milepost/testing";
 import { expect, test } from "vitest";
 import * as z from "zod";
@@ -13,6 +13,16 @@ const single = (charge) =>
     nodes: { charge },
     edges: { start: "charge", charge: "end" },
   });
+
+test("a run that never ends is compared where its script leaves it", async () => {
+  const listening = defineGraph("listening", {
+    state: { said: z.string().optional() },
+    nodes: { listen: signal("said", { into: "said" }), mail: () => recordEffect("mail") },
+    edges: { start: "listen", listen: route(({ said }) => said ?? "", { more: "mail", bye: "end" }), mail: "listen" },
+  });
+  const report = await crashTest(listening, { signals: { said: ({ round }) => (round === 1 ? "more" : undefined) } });
+  expect(report).toMatchObject({ run: { status: "sleeping" }, effectsRanTwice: ["mail"], stateDiffers: false });
+});
 
 test("an effect with no key is reported, with the one crash that repeats it", async () => {
   const ship = async (_, ctx) => {

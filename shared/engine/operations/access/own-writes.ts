@@ -62,7 +62,7 @@ export const signal: ForEndUsers<typeof signalling.signal> = async (
 ) => {
   const own = await user.run(runId);
   if (!own.signals?.includes(name)) {
-    const message = `End users may not send ${quote(String(name))}. To allow it, add it to the graph's endUsers.signals.`;
+    const message = `End users may not send ${quote(String(name))}. Check its name, or add it to the graph's endUsers.signals.`;
     throw tell("forbidden", message);
   }
   const { position } = await perform(own.id, name, { value, id: id && ownSignalId(user, id), path }, user.actor);
