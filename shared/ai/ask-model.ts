@@ -8,9 +8,9 @@ import { guarded, tokensOf } from "./model-call.ts";
 import { type Agent, type AgentContext, resolve } from "./options.ts";
 import { promptOf } from "./prompt.ts";
 import { failure } from "./run-tool.ts";
-import { denial, replying, type ToolCall, type TurnPatch, type TurnState, turnOf } from "./state.ts";
+import { replying, type ToolCall, type TurnPatch, type TurnState, turnOf } from "./state.ts";
 import { contextOf, rulingOn } from "./tools.ts";
-import { lastCallsIn, type Part, type ToolPart, type ToolUpdate } from "./transcript.ts";
+import { denial, lastCallsIn, NOT_RUN, type Part, type ToolPart, type ToolUpdate } from "./transcript.ts";
 
 /** Approvals and errors are the graph's to report. */
 const UNSHOWN: readonly string[] = ["error", "abort", "tool-approval-request"];
@@ -88,6 +88,12 @@ async function fateOf(agent: Agent, context: AgentContext, call: ToolCall, messa
   }
 }
 
+/** A provider may put off its own call until a later request. The model is not shown it again, so no result will come. */
+const abandoned = ({ toolCallId, state, providerExecuted }: ToolPart): Fate[] =>
+  providerExecuted && !state.startsWith("output-")
+    ? [{ update: { toolCallId, state: "output-error", errorText: NOT_RUN, unfinished: true } }]
+    : [];
+
 export async function askModel(agent: Agent, tools: ToolSet, state: TurnState, ctx: NodeContext): Promise<TurnPatch> {
   const context = contextOf(state, ctx);
   const messages = await promptOf(agent, state, ctx);
@@ -107,9 +113,10 @@ export async function askModel(agent: Agent, tools: ToolSet, state: TurnState, c
       },
     };
   }
-  const fates = await Promise.all(called.map(judge));
+  const fates = [...(await Promise.all(called.map(judge))), ...lastCallsIn(parts).flatMap(abandoned)];
+  const updates = fates.flatMap(({ update }) => (update ? [shown(ctx, update)] : []));
   return {
-    messages: replying(state, [...parts, ...fates.flatMap(({ update }) => (update ? [shown(ctx, update)] : []))]),
+    messages: replying(state, [...parts, ...updates]).map((piece) => ({ ...piece, step: ctx.step })),
     toolCalls: fates.flatMap(({ call }) => call ?? []),
     toolFaults: fates.flatMap(({ fault }) => fault ?? []),
     [called.length > 0 ? "tokens" : "finalTokens"]: tokens,

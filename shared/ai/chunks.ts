@@ -31,7 +31,7 @@ function joined(chunks: readonly UIMessageChunk[]): UIMessageChunk[] {
     const last = all.at(-1);
     if ("delta" in chunk && last?.type === chunk.type && "delta" in last && last.id === chunk.id)
       all[all.length - 1] = { ...last, ...chunk, delta: last.delta + chunk.delta };
-    else if (chunk.type !== "tool-input-delta") all.push(chunk);
+    else if (chunk.type !== "tool-input-delta" && chunk.type !== "start") all.push(chunk);
   }
   return all;
 }

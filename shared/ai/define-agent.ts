@@ -6,9 +6,9 @@ import { action } from "../graph/kinds/action.ts";
 import { parallel } from "../graph/kinds/parallel.ts";
 import { signal } from "../graph/kinds/signal.ts";
 import type { Graph } from "../graph/model/graph.ts";
-import type { EndUsersSpec } from "../graph/model/spec.ts";
+import type { BudgetSpec, EndUsersSpec } from "../graph/model/spec.ts";
 import { type Agent, type AgentOptions, type AgentState, checkOptions } from "./options.ts";
-import { type AgentSignals, CHAT_FIELDS, type ChatState } from "./state.ts";
+import { type AgentSignals, CHAT_FIELDS, type ChatState, type Verdict } from "./state.ts";
 import { SIGNALS } from "./transcript.ts";
 import { closeTurn, openTurn, takeAnswers } from "./turn-ends.ts";
 import { turnGraph, turnTimeOf } from "./turn-graph.ts";
@@ -43,6 +43,10 @@ function chatGraph(id: string, agent: Agent): Graph {
   function afterWaiting({ cameFirst: [first], newMessage }: ChatState): "answers" | "message" | "stop" | "idle" {
     return first === "message" && !newMessage ? "idle" : (first as "stop");
   }
+  function afterClosing({ turn, cameFirst: [first] }: ChatState): "approve" | "done" | "idle" {
+    if (turn) return "approve";
+    return first === "message" ? "idle" : "done";
+  }
   return defineGraph(id, {
     state: { ...state, ...CHAT_FIELDS },
     nodes: {
@@ -65,8 +69,8 @@ function chatGraph(id: string, agent: Agent): Graph {
       listen: "open",
       open: route(({ turn }) => (turn ? "taken" : "refused"), { taken: "answer", refused: "listen" }),
       answer: "close",
-      close: route(({ turn }) => (turn ? "approve" : "done"), { approve: "await", done: "listen" }),
-      await: route(afterWaiting, { answers: "decide", message: "open", stop: "close", idle: "end" }),
+      close: route(afterClosing, { approve: "await", done: "listen", idle: "end" }),
+      await: route(afterWaiting, { answers: "decide", message: "open", stop: "close", idle: "close" }),
       decide: "answer",
     },
     input: (agent.input ?? (endUsers ? [] : Object.keys(state).filter((key) => !isOwnBudget(key)))) as never,
@@ -83,20 +87,32 @@ function chatGraph(id: string, agent: Agent): Graph {
   });
 }
 
+type Named<Id extends string, Node extends string> = Node | `${Id}/${Node}`;
+
+type AgentHandlers<Id extends string> =
+  | Named<Id, "open" | "close" | "decide">
+  | Named<`${Id}.turn`, "model" | "shorten">
+  | Named<`${Id}.tool`, "check" | "run" | "failed">;
+
+type AgentAnswers<Tools> = { readonly [Name in keyof Tools & string as `approve ${Name}`]: Verdict };
+
 /** A chat agent as an ordinary graph. Each chat is a run, and each model call and tool call is a stored step. */
 export function defineAgent<
   const Id extends string,
   Schema extends StateSchema = Record<never, never>,
-  Tools extends ToolSet = ToolSet,
+  Tools extends ToolSet = Record<never, never>,
+  OnExceed extends BudgetSpec["onExceed"] = never,
 >(
   id: Id,
-  options: AgentOptions<Schema, Tools>,
+  options: AgentOptions<Schema, Tools, OnExceed>,
 ): Graph<{
   id: Id;
   state: AgentState<Schema>;
   input: Partial<InputFrom<Schema>>;
   patch: PatchFrom<Schema>;
   signals: AgentSignals;
+  answers: "pause" extends OnExceed ? Readonly<Record<string, Verdict | number>> : AgentAnswers<Tools>;
+  handlers: AgentHandlers<Id>;
 }> {
   const agent = (options ?? {}) as unknown as Agent;
   checkOptions(id, agent);

@@ -40,7 +40,11 @@ const TAKEN =
   );
 type StreamOptions = Parameters<typeof streamText>[0];
 
-export interface AgentOptions<Schema extends StateSchema = StateSchema, Tools extends ToolSet = ToolSet> {
+export interface AgentOptions<
+  Schema extends StateSchema = StateSchema,
+  Tools extends ToolSet = ToolSet,
+  OnExceed extends BudgetSpec["onExceed"] = BudgetSpec["onExceed"],
+> {
   readonly model: Given<LanguageModel, AgentState<Schema>>;
   readonly instructions?: Given<string | undefined, AgentState<Schema>>;
   readonly tools?: Tools;
@@ -83,7 +87,10 @@ export interface AgentOptions<Schema extends StateSchema = StateSchema, Tools ex
   readonly input?: readonly NoInfer<keyof Schema & string>[];
   readonly lookup?: readonly NoInfer<keyof Schema & string>[];
   readonly migrations?: readonly MigrationDefinition[];
-  readonly budgets?: readonly (BudgetSpec & { readonly field: "tokens" | NoInfer<SumKey<Schema>> })[];
+  readonly budgets?: readonly (Omit<BudgetSpec, "onExceed"> & {
+    readonly field: "tokens" | NoInfer<SumKey<Schema>>;
+    readonly onExceed?: OnExceed;
+  })[];
   /** Lets end users chat. An object opens more to them, or sets fields from their token. */
   readonly endUsers?:
     | boolean

@@ -4,7 +4,7 @@ import type { NodeContext } from "../graph/model/handler.ts";
 import type { Agent } from "./options.ts";
 import type { TurnState } from "./state.ts";
 import { forgiving } from "./tools.ts";
-import { type Part, transcriptOf } from "./transcript.ts";
+import { isUnfinished, type Part, transcriptOf } from "./transcript.ts";
 
 /** Approvals are settled here, so the SDK is shown none: it would act on them again. */
 function forModel(part: Part, faults: ReadonlyMap<string, string>): Part {
@@ -39,7 +39,9 @@ export async function modelMessages(
     .filter((message) => message === asked || !unreadable.has(message.id))
     .map(({ role, parts }) => ({
       role,
-      parts: (role === "user" ? parts : unblank(parts)).map((part) => forModel(part, faults)),
+      parts: (role === "user" ? parts : unblank(parts))
+        .filter((part) => !isUnfinished(part))
+        .map((part) => forModel(part, faults)),
     }));
   if (summary) {
     const text = `A summary of this conversation so far:\n\n${summary.text}`;

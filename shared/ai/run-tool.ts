@@ -4,9 +4,9 @@ import { doNotRetry, type NodeContext, retryAdvice } from "../graph/model/handle
 import { shown } from "./chunks.ts";
 import type { Agent } from "./options.ts";
 import { promptOf } from "./prompt.ts";
-import { type CallState, denial, replying, type ToolCall, type TurnPatch, type TurnState } from "./state.ts";
+import { type CallState, replying, type ToolCall, type TurnPatch, type TurnState } from "./state.ts";
 import { callOptions, contextOf, toolFor } from "./tools.ts";
-import type { ToolUpdate } from "./transcript.ts";
+import { denial, type ToolUpdate } from "./transcript.ts";
 
 /** More would not fit a model's context, and would fail every later turn. */
 const OUTPUT_BYTES = 1024 * 1024;

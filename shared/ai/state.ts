@@ -1,7 +1,7 @@
 /** The fields that an agent adds to its user's own. */
 import * as z from "zod";
 import { append, type PatchFrom, type StateFrom, sum } from "../graph/builder/state-fields.ts";
-import type { Piece, ToolUpdate, Turn } from "./transcript.ts";
+import type { Piece, Turn } from "./transcript.ts";
 
 const id = z.string().min(1).max(190);
 
@@ -28,6 +28,7 @@ const piece = z.object({
   id: z.string(),
   role: z.enum(["user", "assistant"]),
   parts: z.array(z.record(z.string(), z.unknown())),
+  step: z.int().optional(),
 }) as unknown as z.ZodType<Piece, Piece>;
 
 export const toolCall = z.object({
@@ -45,7 +46,12 @@ export const TURN_FIELDS = {
   messages: append(piece),
   tokens: sum(),
   turn: (
-    z.object({ id: z.string(), since: z.string(), awaiting: z.array(z.string()).optional() }) as z.ZodType<Turn, Turn>
+    z.object({
+      id: z.string(),
+      since: z.string(),
+      run: z.string(),
+      awaiting: z.array(z.string()).optional(),
+    }) as z.ZodType<Turn, Turn>
   ).optional(),
   toolCalls: z.array(toolCall).default([]),
   /** Of a turn's last model call. They count once the turn has ended, so that a budget holds up no finished answer. */
@@ -88,6 +94,9 @@ export interface AgentSignals {
   readonly stop: string | null;
 }
 
+/** An approver's answer to a call. */
+export type Verdict = NonNullable<z.input<typeof CALL_FIELDS.toolVerdict>>;
+
 export type TurnState = StateFrom<typeof TURN_FIELDS>;
 export type TurnPatch = PatchFrom<typeof TURN_FIELDS>;
 export type ChatState = StateFrom<typeof CHAT_FIELDS>;
@@ -100,9 +109,3 @@ export const turnOf = ({ turn }: Pick<TurnState, "turn">): Turn => turn as Turn;
 /** What to append to `messages` to add to the turn's reply. */
 export const replying = (state: Pick<TurnState, "turn">, parts: Piece["parts"]): Piece[] =>
   parts.length > 0 ? [{ id: turnOf(state).id, role: "assistant", parts }] : [];
-
-export const denial = (toolCallId: string, id: string, reason?: string): ToolUpdate => ({
-  toolCallId,
-  state: "output-denied",
-  approval: { id, approved: false, reason },
-});

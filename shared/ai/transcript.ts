@@ -16,6 +16,8 @@ export interface Piece {
   readonly id: string;
   readonly role: "user" | "assistant";
   readonly parts: readonly (Part | ToolUpdate)[];
+  /** Of the model call that wrote it. */
+  readonly step?: number;
 }
 
 /** The turn that is under way. */
@@ -24,9 +26,14 @@ export interface Turn {
   readonly id: string;
   /** The stream position from which its chunks can be replayed. */
   readonly since: string;
+  /** The run that `since` belongs to. */
+  readonly run: string;
   /** The approvals that it waits for from the chat's user. */
   readonly awaiting?: readonly string[];
 }
+
+/** A fork that began within the turn has a stream of its own, all of which is that turn's. */
+export const sinceIn = ({ since, run }: Turn, runId: string): string => (run === runId ? since : "0");
 
 export const SIGNALS = { message: "message", answers: "approvals", stop: "stop" } as const;
 
@@ -74,3 +81,23 @@ export const lastCallsIn = (parts: readonly Part[]): ToolPart[] =>
 
 export const awaitedIn = (parts: readonly Part[]): Extract<ToolPart, { state: "approval-requested" }>[] =>
   lastCallsIn(parts).filter((part) => part.state === "approval-requested");
+
+export const denial = (toolCallId: string, id: string, reason?: string): ToolUpdate => ({
+  toolCallId,
+  state: "output-denied",
+  approval: { id, approved: false, reason },
+});
+
+export const TURN_ENDED = "The turn has ended.";
+export const CUT_OFF = "The turn ended before this call did. It may have had its effect.";
+export const NOT_RUN = "The call did not run.";
+
+/** Ends the calls that have no result. Providers would refuse the chat, and a page would show them as under way. */
+export const settling = (reply: readonly Part[], reason: string): ToolUpdate[] =>
+  lastCallsIn(reply).flatMap(({ toolCallId, state, approval }): ToolUpdate[] => {
+    if (state === "approval-requested") return [denial(toolCallId, approval.id, reason)];
+    return state.startsWith("output-") ? [] : [{ toolCallId, state: "output-error", errorText: CUT_OFF }];
+  });
+
+/** Marks a part that its model or provider did not finish. It is kept for the page alone. */
+export const isUnfinished = (part: Part): boolean => "unfinished" in part;

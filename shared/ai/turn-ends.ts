@@ -3,17 +3,20 @@ import { getToolName, isToolUIPart, type UIMessageChunk } from "ai";
 import { type NodeContext, type RunError, reset } from "../graph/model/handler.ts";
 import { emitStart, partsFrom, shown, TAKE_BACK } from "./chunks.ts";
 import type { Agent } from "./options.ts";
-import { type ChatPatch, type ChatState, denial, replying, turnOf } from "./state.ts";
+import { type ChatPatch, type ChatState, replying, turnOf } from "./state.ts";
 import {
   awaitedIn,
-  lastCallsIn,
-  modelCallsIn,
+  denial,
+  isUnfinished,
+  NOT_RUN,
   type Part,
   type Piece,
   replyIdOf,
   replyIn,
-  type ToolPart,
+  settling,
+  sinceIn,
   type ToolUpdate,
+  TURN_ENDED,
 } from "./transcript.ts";
 
 /** What providers answer to a request that they will never take. */
@@ -26,21 +29,8 @@ const UNREADABLE: readonly unknown[] = [
   "AI_InvalidDataContentError",
 ];
 
-/** No tool call may be left without a result, or providers refuse the chat. */
-function settled({ toolCallId, state, approval }: ToolPart, reason: string): ToolUpdate[] {
-  if (state === "approval-requested") return [denial(toolCallId, approval?.id as string, reason)];
-  if (state.startsWith("output-")) return [];
-  return [
-    {
-      toolCallId,
-      state: "output-error",
-      errorText: "The turn ended before this call did. It may have had its effect.",
-    },
-  ];
-}
-
 const settleAll = (ctx: NodeContext, reply: readonly Part[], reason: string): ToolUpdate[] =>
-  lastCallsIn(reply).flatMap((part) => settled(part, reason).map((update) => shown(ctx, update)));
+  settling(reply, reason).map((update) => shown(ctx, update));
 
 /** The model would forget what a tool has done, and could do it again. */
 function whyNotAgain(messages: readonly Piece[], id: string): string | undefined {
@@ -48,7 +38,10 @@ function whyNotAgain(messages: readonly Piece[], id: string): string | undefined
   if (!asked.some((message) => message.id === id)) return undefined;
   if (asked.at(-1)?.id !== id) return "Only the last message can be sent again. Send a new message.";
   const hasRun = (part: Part): boolean =>
-    isToolUIPart(part) && !["approval-requested", "output-denied"].includes(part.state);
+    isToolUIPart(part) &&
+    (isUnfinished(part)
+      ? part.providerExecuted === true
+      : !["approval-requested", "output-denied"].includes(part.state));
   return replyIn(messages).some(hasRun)
     ? "This answer has used tools, so it cannot be replaced. Send a new message."
     : undefined;
@@ -58,16 +51,19 @@ function whyNotAgain(messages: readonly Piece[], id: string): string | undefined
 const readAgain = ({ unreadable }: ChatState, id: string): ChatPatch =>
   unreadable.includes(id) ? { unreadable: reset(unreadable.filter((each) => each !== id)) } : {};
 
-/** A new message denies the calls that still wait for the user's approval. */
+const OVERTAKEN = "The user sent another message before answering. Call the tool again if it is still wanted.";
+
+/**
+ * A new message denies the calls that still wait for the user's approval, even if it was queued before they were made.
+ * Holding it back would hang its page, which the SDK lets answer approvals only once its own request has ended.
+ */
 export function openTurn(state: ChatState, ctx: NodeContext): ChatPatch {
   const { id, parts, replyId } = state.newMessage as NonNullable<ChatState["newMessage"]>;
-  const turn = { id: replyIdOf({ id, replyId }), since: ctx.position };
+  const turn = { id: replyIdOf({ id, replyId }), since: ctx.position, run: ctx.runId };
   const messages: Piece[] = [];
   if (state.turn) {
     emitStart(ctx, state.turn.id);
-    messages.push(
-      ...replying(state, settleAll(ctx, replyIn(state.messages), "The user sent another message instead.")),
-    );
+    messages.push(...replying(state, settleAll(ctx, replyIn(state.messages), OVERTAKEN)));
     ctx.emit({ type: "finish" });
   }
   const errorText = whyNotAgain(state.messages, id);
@@ -82,12 +78,12 @@ export function openTurn(state: ChatState, ctx: NodeContext): ChatPatch {
 
 /** An answer gives only its verdict. The call that runs is the one that was stored. */
 export function takeAnswers({ approval }: Agent, state: ChatState, ctx: NodeContext): ChatPatch {
-  const { id, since } = turnOf(state);
+  const { awaiting: _, ...turn } = turnOf(state);
   const updates: ToolUpdate[] = [];
   const toolCalls: ChatState["toolCalls"] = [];
   // A deploy may have named approvers since the user was asked.
   const held = approval && ({ needsApprovers: true } as const);
-  emitStart(ctx, id);
+  emitStart(ctx, turn.id);
   for (const part of awaitedIn(replyIn(state.messages))) {
     const answer = state.approvalAnswers.find((each) => each.id === part.approval.id);
     if (!answer) continue;
@@ -101,31 +97,34 @@ export function takeAnswers({ approval }: Agent, state: ChatState, ctx: NodeCont
     );
     if (approved) toolCalls.push({ ref, toolCallId, toolName: getToolName(part), input, ...held });
   }
-  return { messages: replying(state, updates), toolCalls, turn: { id, since }, approvalAnswers: [] };
+  return { messages: replying(state, updates), toolCalls, turn, approvalAnswers: [] };
 }
 
 /** What the last attempt at a model call emitted, if that call stored no result. */
-async function unfinishedChunks(state: ChatState, ctx: NodeContext, reply: readonly Part[]): Promise<UIMessageChunk[]> {
-  const emitted = (await ctx.emitted(turnOf(state).since)).filter(({ node }) => node === "model");
+async function unfinishedChunks(state: ChatState, ctx: NodeContext): Promise<UIMessageChunk[]> {
+  const emitted = (await ctx.emitted(sinceIn(turnOf(state), ctx.runId))).filter(({ node }) => node === "model");
   const starts = emitted.filter(({ chunk }) => (chunk as UIMessageChunk).type === "start");
   const mine = starts.filter(({ chunk }) => (chunk as { messageId: string }).messageId === turnOf(state).id);
   const last = mine.toSorted((a, b) => a.step - b.step || a.attempt - b.attempt).at(-1);
-  if (!last || new Set(mine.map(({ step }) => step)).size <= modelCallsIn(reply)) return [];
+  if (!last || state.messages.some(({ step }) => step === last.step)) return [];
   const chunks = emitted.filter(({ step, attempt }) => step === last.step && attempt === last.attempt);
   return chunks.map(({ chunk }) => chunk as UIMessageChunk);
 }
 
-/** The words alone. A provider refuses its own metadata for a part that it did not finish. */
+/** A provider refuses its own metadata for an answer that it did not finish, so the model is to read the words alone. */
+function keptPart(part: Part): Part[] {
+  if (part.type === "step-start") return [];
+  if (part.type === "text" || part.type === "reasoning")
+    return part.text ? [{ type: part.type, text: part.text, state: "done" }] : [];
+  const isOpen = isToolUIPart(part) && !part.state.startsWith("output-");
+  const ended = isOpen && { state: "output-error", input: part.input ?? {}, errorText: NOT_RUN };
+  return [{ ...part, ...ended, unfinished: true } as object as Part];
+}
+
+/** What the page has been shown of a model call that was stopped. */
 async function keptOf(chunks: readonly UIMessageChunk[]): Promise<Part[]> {
   if (chunks.some(({ type }) => type === TAKE_BACK.type)) return [];
-  const parts = await partsFrom(chunks.filter(({ type }) => /^(text|reasoning)-(start|delta)$/.test(type))).catch(
-    () => [],
-  );
-  const kept = parts.flatMap((part): Part[] =>
-    (part.type === "text" || part.type === "reasoning") && part.text
-      ? [{ type: part.type, text: part.text, state: "done" }]
-      : [],
-  );
+  const kept = (await partsFrom(chunks).catch(() => [])).flatMap(keptPart);
   return kept.length > 0 ? [{ type: "step-start" }, ...kept] : [];
 }
 
@@ -142,22 +141,22 @@ function unreadableIn({ messages }: ChatState, { node, cause }: RunError): strin
 }
 
 export async function closeTurn(state: ChatState, ctx: NodeContext): Promise<ChatPatch> {
-  const { id, since } = turnOf(state);
+  const turn = turnOf(state);
   const { error } = ctx;
   const reply = replyIn(state.messages);
-  const isCut = error !== undefined || state.cameFirst[0] === "stop";
+  const isCut = error !== undefined || state.cameFirst[0] !== "turn";
   const counted = state.finalTokens === 0 ? {} : { tokens: state.finalTokens, finalTokens: reset(0) };
   const awaited = isCut ? [] : awaitedIn(reply);
-  const chunks = isCut ? await unfinishedChunks(state, ctx, reply) : [];
-  emitStart(ctx, id);
+  const chunks = isCut ? await unfinishedChunks(state, ctx) : [];
+  emitStart(ctx, turn.id);
   if (awaited.length > 0) {
     for (const { toolCallId, approval } of awaited)
       ctx.emit({ type: "tool-approval-request", toolCallId, approvalId: approval.id, reason: approval.requestReason });
     ctx.emit({ type: "finish", finishReason: "tool-calls" });
-    return { turn: { id, since, awaiting: awaited.map(({ approval }) => approval.id) } };
+    return { turn: { ...turn, awaiting: awaited.map(({ approval }) => approval.id) } };
   }
   if (error && chunks.length > 0) ctx.emit(TAKE_BACK);
-  const parts = [...settleAll(ctx, reply, "The turn has ended."), ...(error ? [] : await keptOf(chunks))];
+  const parts = [...settleAll(ctx, reply, TURN_ENDED), ...(error ? [] : await keptOf(chunks))];
   ctx.emit(error ? { type: "error", errorText: errorTextOf(error) } : { type: "finish", finishReason: "stop" });
   return {
     messages: replying(state, parts),

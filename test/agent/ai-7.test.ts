@@ -1,2 +1,4 @@
 import "./turns.ts";
 import "./approvals.ts";
+import "./endings.ts";
+import "./operations.ts";

@@ -105,5 +105,6 @@ export async function rig(options, { door = "local", store = memoryStore(), ...m
     };
   }
   const run = async () => staff.get((await staff.list({ owner: "ann" })).runs[0].id);
-  return { ...(await page()), page, staff, run, host, store };
+  const as = (user) => createClient({ url: host.url, headers: { "x-user": user } });
+  return { ...(await page()), page, as, staff, run, host, store };
 }

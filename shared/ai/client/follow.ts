@@ -12,7 +12,12 @@ export interface Following {
   /** For a replay: the position at which the turn was seen to be under way. */
   readonly until?: string;
   readonly abortSignal?: AbortSignal;
+  /** Ends the message as it stands. */
+  readonly stopSignal: AbortSignal;
+  /** Whether this reply now waits for its user's approval. */
+  isAwaited(signal: AbortSignal): Promise<boolean>;
   onOver(): void;
+  onClosed(): void;
 }
 
 let knowsTakeBack: Promise<boolean> | undefined;
@@ -45,11 +50,14 @@ async function* batches(
   }
 }
 
-async function* chunksOf(following: Following, signal: AbortSignal): AsyncGenerator<UIMessageChunk> {
-  const { client, chatId, replyId, after, until } = following;
-  const reply = new Reply(replyId, await canTakeBack());
+async function* read(following: Following, reply: Reply, signal: AbortSignal): AsyncGenerator<UIMessageChunk> {
+  const { client, chatId, after, until } = following;
   for await (const [items, isPast] of batches(client.stream(chatId, { after, signal }), until)) {
     const chunks = items.flatMap((item) => reply.take(item, isPast));
+    // A message that was queued denies the calls at once, and the page must not be left with the question.
+    if (reply.isAsking && (await following.isAwaited(signal)))
+      chunks.push(...reply.end({ type: "finish", finishReason: "tool-calls" }));
+    reply.isAsking = false;
     if (reply.isOver) following.onOver();
     yield* chunks;
     if (reply.isOver) return;
@@ -63,10 +71,25 @@ async function* chunksOf(following: Following, signal: AbortSignal): AsyncGenera
   });
 }
 
+async function* chunksOf(following: Following, signal: AbortSignal): AsyncGenerator<UIMessageChunk> {
+  const { replyId, stopSignal } = following;
+  const reply = new Reply(replyId, await canTakeBack());
+  try {
+    yield* read(following, reply, signal);
+  } catch (error) {
+    if (!stopSignal.aborted) throw error;
+  } finally {
+    following.onClosed();
+  }
+  if (stopSignal.aborted && !reply.isOver) yield* reply.end({ type: "finish", finishReason: "stop" });
+}
+
 /** Aborting or cancelling it ends the reading, and nothing on the server. */
 export function follow(following: Following): ReadableStream<UIMessageChunk> {
   const cancelled = new AbortController();
-  const signals = [cancelled.signal, following.abortSignal].filter((signal) => signal !== undefined);
+  const signals = [cancelled.signal, following.stopSignal, following.abortSignal].filter(
+    (signal) => signal !== undefined,
+  );
   const chunks = chunksOf(following, AbortSignal.any(signals));
   return new ReadableStream({
     async pull(controller) {
@@ -75,6 +98,9 @@ export function follow(following: Following): ReadableStream<UIMessageChunk> {
       if (done) controller.close();
       else controller.enqueue(value);
     },
-    cancel: () => cancelled.abort(),
+    cancel() {
+      cancelled.abort();
+      following.onClosed();
+    },
   });
 }

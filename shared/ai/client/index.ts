@@ -6,7 +6,17 @@ import { randomId } from "../../client/request.ts";
 import type { Client } from "../../client/types.ts";
 import type { Graph } from "../../graph/model/graph.ts";
 import type { IdOf } from "../../graph/model/infer.ts";
-import { type Piece, replyIdOf, SIGNALS, type Turn, transcriptOf } from "../transcript.ts";
+import { partsFrom } from "../chunks.ts";
+import {
+  type Piece,
+  replyIdOf,
+  SIGNALS,
+  settling,
+  sinceIn,
+  TURN_ENDED,
+  type Turn,
+  transcriptOf,
+} from "../transcript.ts";
 import { type Following, follow } from "./follow.ts";
 
 export interface ChatTransportOptions<G extends Graph = Graph> {
@@ -28,6 +38,9 @@ interface Seen {
   readonly position: string;
   readonly messages: readonly Piece[];
   readonly turn?: Turn;
+  /** The turn in which the chat failed or was cancelled. */
+  readonly cutOff?: Turn;
+  readonly status: string;
 }
 
 type Sending = Parameters<ChatTransport<UIMessage>["sendMessages"]>[0];
@@ -35,7 +48,8 @@ type Stream = ReadableStream<UIMessageChunk>;
 
 const FINISHED: readonly string[] = ["completed", "failed", "cancelled"];
 
-const isAnswering = (seen: Seen | undefined): seen is Required<Seen> => seen?.turn !== undefined && !seen.turn.awaiting;
+const isAnswering = (seen: Seen | undefined): seen is Seen & { turn: Turn } =>
+  seen?.turn !== undefined && !seen.turn.awaiting;
 
 class Transport implements AgentTransport {
   readonly resumeStreamIsReplay = true;
@@ -45,7 +59,9 @@ class Transport implements AgentTransport {
   /** By chat, the last write, which the next one follows. So messages keep their order, and a Stop finds its turn. */
   readonly #writes = new Map<string, Promise<unknown>>();
   /** By chat, a turn that `messages` left out. It is replayed even if it ends before the page reconnects. */
-  readonly #leftOut = new Map<string, Omit<Required<Seen>, "messages">>();
+  readonly #leftOut = new Map<string, Pick<Required<Seen>, "turn" | "position">>();
+  /** What ends each reply that is being read, with its chat. */
+  readonly #readers = new Map<AbortController, string>();
 
   constructor({ client, graph, input }: ChatTransportOptions) {
     [this.#client, this.#graph, this.#input] = [client, graph, input];
@@ -80,6 +96,7 @@ class Transport implements AgentTransport {
     const seen = await this.#look(chatId);
     const transcript = transcriptOf(seen?.messages ?? []);
     this.#leftOut.delete(chatId);
+    if (seen?.cutOff) return this.#withLastReply(chatId, transcript, seen.cutOff, seen.position);
     if (!isAnswering(seen)) return transcript;
     this.#leftOut.set(chatId, { turn: seen.turn, position: seen.position });
     return transcript.at(-1)?.role === "assistant" ? transcript.slice(0, -1) : transcript;
@@ -87,9 +104,28 @@ class Transport implements AgentTransport {
 
   readonly stop = (chatId: string): Promise<void> =>
     this.#inOrder(chatId, async () => {
-      const value = (await this.#look(chatId))?.turn?.id;
-      if (value !== undefined) await this.#client.signal(chatId, SIGNALS.stop, { value }).catch(unless("run_finished"));
+      let now = await this.#look(chatId);
+      const value = now?.turn?.id;
+      if (value !== undefined) {
+        await this.#client.signal(chatId, SIGNALS.stop, { value }).catch(unless("run_finished"));
+        now = await this.#look(chatId, undefined, value);
+      }
+      // A budget holds up every step, even the one that would tell the page of the Stop.
+      if (now?.status === "paused") for (const [reader, id] of this.#readers) if (id === chatId) reader.abort();
     });
+
+  /** No step has added that turn's reply to the state or ended its calls, but the stream has what it did. */
+  async #withLastReply(chatId: string, transcript: UIMessage[], turn: Turn, until: string): Promise<UIMessage[]> {
+    const earlier = transcript.slice(0, transcript.findLastIndex(({ role }) => role === "user") + 1);
+    const chunks: UIMessageChunk[] = [];
+    await this.#follow({ chatId, replyId: turn.id, after: turn.since, until }).pipeTo(
+      new WritableStream({ write: (chunk) => void (chunk.type === "error" || chunks.push(chunk)) }),
+    );
+    const parts = await partsFrom(chunks);
+    if (parts.length === 0) return transcript;
+    const reply = { id: turn.id, role: "assistant", parts: [...parts, ...settling(parts, TURN_ENDED)] } as const;
+    return [...earlier, ...transcriptOf([reply])];
+  }
 
   #inOrder<Result>(chatId: string, write: () => Promise<Result>): Promise<Result> {
     const result = (this.#writes.get(chatId) ?? Promise.resolve()).then(write);
@@ -100,14 +136,21 @@ class Transport implements AgentTransport {
     return result;
   }
 
-  #follow(following: Omit<Following, "client" | "onOver">): Stream {
+  #follow(following: Pick<Following, "chatId" | "replyId" | "after" | "until" | "abortSignal">): Stream {
     const { chatId, replyId } = following;
     const onOver = (): void => void (this.#leftOut.get(chatId)?.turn.id === replyId && this.#leftOut.delete(chatId));
-    return follow({ ...following, client: this.#client, onOver });
+    const isAwaited = async (signal: AbortSignal): Promise<boolean> => {
+      const turn = (await this.#look(chatId, signal))?.turn;
+      return turn?.id === replyId && turn.awaiting !== undefined;
+    };
+    const reader = new AbortController();
+    this.#readers.set(reader, chatId);
+    const onClosed = (): void => void this.#readers.delete(reader);
+    return follow({ ...following, client: this.#client, stopSignal: reader.signal, isAwaited, onOver, onClosed });
   }
 
-  /** The chat once it has taken in what was sent to it, so that it is either in a turn or waiting. */
-  async #look(chatId: string, signal?: AbortSignal): Promise<Seen | undefined> {
+  /** The chat once it has taken in what was sent to it, so that it is either waiting or in a turn other than `stopped`. */
+  async #look(chatId: string, signal?: AbortSignal, stopped?: string): Promise<Seen | undefined> {
     for (;;) {
       const run = await this.#client.get(chatId, { signal }).catch(unless("unknown_run"));
       if (!run) return undefined;
@@ -117,12 +160,10 @@ class Transport implements AgentTransport {
           `Run ${quote(chatId)} is no chat with ${quote(this.#graph)}. Use another id.`,
         );
       const { messages = [], turn } = run.state as Partial<Seen>;
-      const seen = {
-        position: run.position as string,
-        messages,
-        turn: FINISHED.includes(run.status) ? undefined : turn,
-      };
-      if (run.status !== "running" || isAnswering(seen)) return seen;
+      const { position, status } = run;
+      const here = turn && run.forkedFrom ? { ...turn, since: sinceIn(turn, run.id) } : turn;
+      const seen = { position, status, messages, [FINISHED.includes(status) ? "cutOff" : "turn"]: here };
+      if (run.status !== "running" || (isAnswering(seen) && seen.turn.id !== stopped)) return seen;
       for await (const _ of this.#client.stream(chatId, { after: run.position, chunks: false, signal })) break;
     }
   }

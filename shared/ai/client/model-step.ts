@@ -1,5 +1,6 @@
 import type { UIMessageChunk } from "ai";
 import { TAKE_BACK } from "../chunks.ts";
+import { CUT_OFF, NOT_RUN } from "../transcript.ts";
 
 /** The same for two attempts that have said the same, however their text was cut into deltas. */
 const printOf = (chunk: UIMessageChunk): string =>
@@ -8,6 +9,7 @@ const printOf = (chunk: UIMessageChunk): string =>
 /** For each part that the chunks leave open, the chunk that began it and the one that would end it. */
 function openParts(chunks: readonly UIMessageChunk[]): { first: UIMessageChunk; last: UIMessageChunk }[] {
   const open = new Map<string, { first: UIMessageChunk; last: UIMessageChunk }>();
+  const errorText = chunks.some(({ type }) => type === "finish-step") ? CUT_OFF : NOT_RUN;
   for (const first of chunks) {
     if (first.type === "text-start") open.set(first.id, { first, last: { type: "text-end", id: first.id } });
     else if (first.type === "reasoning-start")
@@ -17,7 +19,7 @@ function openParts(chunks: readonly UIMessageChunk[]): { first: UIMessageChunk; 
       const { toolCallId } = first;
       open.set(`tool ${toolCallId}`, {
         first,
-        last: { type: "tool-output-error", toolCallId, errorText: "The call did not run." },
+        last: { type: "tool-output-error", toolCallId, errorText },
       });
     } else if (first.type === "finish-step")
       for (const key of open.keys()) if (!key.startsWith("tool ")) open.delete(key);

@@ -10,6 +10,8 @@ const LOST = "A part of the answer could not be streamed. Load the chat's messag
 /** Turns a run's stream into that of one assistant message. */
 export class Reply {
   isOver = false;
+  /** The turn has asked for an approval, which ends the message unless the chat has gone on since. */
+  isAsking = false;
   readonly #id: string;
   readonly #canTakeBack: boolean;
   /** The step that first named this message. Earlier ones belong to other turns. */
@@ -59,6 +61,8 @@ export class Reply {
       return [];
     }
     if (!this.#isMine) return [];
+    this.isAsking = chunk.type === "finish" && chunk.finishReason === "tool-calls" && !isPast;
+    if (this.isAsking) return [];
     if (chunk.type === "finish" || chunk.type === "error") return isPast ? [] : this.end(chunk);
     if (node !== "run" && typeof chunk === "object" && "$dropped" in chunk)
       return this.end({ type: "error", errorText: LOST });
