@@ -110,8 +110,9 @@ class Transport implements AgentTransport {
         await this.#client.signal(chatId, SIGNALS.stop, { value }).catch(unless("run_finished"));
         now = await this.#look(chatId, undefined, value);
       }
+      const isHeldUp = now?.status === "paused" && (!now.turn || now.turn.id === value);
       // A budget holds up every step, even the one that would tell the page of the Stop.
-      if (now?.status === "paused") for (const [reader, id] of this.#readers) if (id === chatId) reader.abort();
+      if (isHeldUp) for (const [reader, id] of this.#readers) if (id === chatId) reader.abort();
     });
 
   /** No step has added that turn's reply to the state or ended its calls, but the stream has what it did. */
