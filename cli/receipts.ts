@@ -39,3 +39,17 @@ export async function eventsOfType<Type extends RunEvent["type"]>(
 /** An id counts once for each name and path, so there may be several. */
 export const signalsWithId = async (client: Client, runId: string, id: string): Promise<EventOf<"signal_received">[]> =>
   (await eventsOfType(client, runId, "signal_received")).filter((event) => event.id === id);
+
+/** How many events a run had at one of its positions. */
+export const eventsBefore = (position = "0"): number => Number.parseInt(position, 10);
+
+export async function firstSignal(
+  client: Client,
+  runId: string,
+  after: number,
+  fits: (event: EventOf<"signal_received">) => boolean,
+): Promise<EventOf<"signal_received"> | undefined> {
+  for await (const event of client.allEvents(runId, after))
+    if (event.type === "signal_received" && fits(event)) return event;
+  return undefined;
+}

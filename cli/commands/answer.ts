@@ -7,7 +7,7 @@ import { unless } from "../../shared/client/refusals.ts";
 import { randomId } from "../../shared/client/request.ts";
 import { refuse } from "../exit.ts";
 import { jsonOption } from "../read-json.ts";
-import { type EventOf, signalsWithId } from "../receipts.ts";
+import { type EventOf, eventsBefore, firstSignal } from "../receipts.ts";
 import { connect, type RemoteOptions } from "../remote.ts";
 import { isLoopback } from "../signing.ts";
 import { note, report } from "../terminal/output.ts";
@@ -88,11 +88,16 @@ export async function signal(
   const { id = randomId(), path } = options;
   const value = await valueIn(options);
   // A sender need not have the right to read the run.
-  const received = async (): Promise<EventOf<"signal_received"> | undefined> =>
-    (await signalsWithId(client, runId, id).catch(() => [])).find((each) => each.signal === name && each.path === path);
-  const earlier = options.id === undefined ? undefined : await received();
-  await client.signal(runId, name, { value, id, path });
-  const dropped = (earlier ?? (await received()))?.dropped;
+  const before = await client.get(runId).catch(() => undefined);
+  const { position } = await client.signal(runId, name, { value, id, path });
+  const [known, stored] = [eventsBefore(before?.position), eventsBefore(position)];
+  // A repeat has the position of the first, so the event is near one of the two however long the history is.
+  const isIt = (event: EventOf<"signal_received">): boolean =>
+    event.id === id && event.signal === name && event.path === path;
+  const received =
+    before && (await firstSignal(client, runId, Math.min(known, stored - 1), isIt).catch(() => undefined));
+  const earlier = received && received.sequence <= known ? received : undefined;
+  const dropped = received?.dropped;
   const fate = dropped ? `was dropped by ${runId}, because no node was waiting for it` : `is stored for ${runId}`;
   report(options, { id: runId, signal: name, repeated: earlier && true, dropped }, () =>
     earlier

@@ -112,6 +112,15 @@ describe("a child run", () => {
     await refusal(runtime.get(started.id), "unknown_run");
   });
 
+  test("gives its id to a parent that a deploy has given wait: false meanwhile", async () => {
+    const store = memoryStore();
+    const { runtime, id, started } = await waiting([parentOf(starting()), asking], { store });
+    await runtime.close();
+    const deployed = open([parentOf(starting({ wait: false, into: "accountId" })), asking], { store });
+    await answer(deployed, started, true);
+    expect((await reaches(deployed, id, "completed")).state.accountId).toBe(started.id);
+  });
+
   test("of a fork is another run", async () => {
     const runtime = open([line("parent", state, { first() {}, opening: starting() }), numbered]);
     const { id } = await runtime.start("parent");
@@ -399,4 +408,14 @@ describe("is refused before any run", () => {
     expect(compileGraph(spec).nodes.get("opening").spec).toMatchObject({ kind: "child", graph: "account" });
     expect(() => compileSubmitted(spec, {})).toThrow(/may not start child runs/);
   });
+});
+
+test("a runtime that has only the child's graph leaves the parent to one that has both", async () => {
+  const [store, graphs, errors] = [memoryStore(), [parentOf(starting()), asking], []];
+  const { id, started } = await waiting(graphs, { store, sweepMs: Infinity });
+  const observer = { log: (level, message) => level === "error" && errors.push(message), metric() {} };
+  await answer(open(asking, { store, observer }), started, true);
+  await delay(60_000);
+  expect(errors).toEqual([]);
+  await reaches(open(graphs, { store }), id, "completed");
 });

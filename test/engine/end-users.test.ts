@@ -26,3 +26,14 @@ test("a library call for an end user follows their rules, and gives the whole ru
 test.each([{}, { endUser: "" }])("by: %j is refused, since it would act with every right", (nobody) =>
   refusal(open(chat).start("chat", { by: nobody }), "invalid_request"),
 );
+
+test("a library delete for an end user erases only a run of their own", async () => {
+  const runtime = open(
+    line("note", { text: z.unknown() }, { save() {} }, { input: [], endUsers: { may: ["delete"] } }),
+  );
+  const { id } = await runtime.run("note", { runId: "x", by });
+  await refusal(runtime.delete(id, { by: { endUser: "bob" } }), "unknown_run");
+  expect((await runtime.get(id)).owner).toBe("ann");
+  await runtime.delete("x", { by });
+  await refusal(runtime.get(id), "unknown_run");
+});

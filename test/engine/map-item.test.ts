@@ -27,6 +27,17 @@ const bills = [
   { to: "b", cents: 500 },
 ];
 
+test("a redrive or a fork that patches the list gives an open branch its new item, at any depth", async () => {
+  const pay = ({ bill }) => (bill.to === "nobody" ? Promise.reject(new Error("No payee.")) : { paid: [bill.to] });
+  const inner = line("inner", { ...state, bill }, { pay });
+  const runtime = open(all(line("one", { ...state, bill }, { inner })));
+  const run = await runtime.run("all", { input: { bills: [bills[0], { to: "nobody", cents: 1 }] } });
+  const [{ step }] = (await runtime.history(run.id)).filter(({ type }) => type === "node_failed");
+  await expect(runtime.redrive(run.id, { patch: { bills: [bills[0], 7] } })).rejects.toThrow('"bill"');
+  expect((await runtime.fork(run.id, { step, patch: { bills } })).state.paid).toEqual(["a", "b"]);
+  expect((await runtime.redrive(run.id, { patch: { bills } })).state.paid).toEqual(["a", "b"]);
+});
+
 test("routers, details and nodes see the item as the child's type holds it, also across a deploy", async () => {
   const store = memoryStore();
   const run = await open(all(one()), { store }).run("all", { input: { bills } });
@@ -56,3 +67,21 @@ test("itemInto must name a replace field that only the child has", () => {
   const nodes = { each: map({ over: "bills", run: child, itemInto: "bill" }), alone: child };
   expect(() => line("all", { bills: z.array(z.unknown()) }, nodes)).toThrow(/requires the field "bill"/);
 });
+
+test.each([z.string().default("none"), z.string().optional()])(
+  "a deploy that adds itemInto gives open branches their items, and no later deploy does so again (%#)",
+  async (name) => {
+    const store = memoryStore();
+    const ask = approval({ into: "ok" });
+    const nodes = { first: ask, use: (own) => ({ paid: [own.name], name: "none" }), second: ask };
+    const version = (fields, itemInto, last = {}) => {
+      const run = line("one", { ...state, ok: z.boolean().optional(), ...fields }, { ...nodes, ...last });
+      const each = map({ over: "bills", run, itemInto });
+      return open(line("all", { ...state, bills: z.array(z.string()) }, { each }), { store });
+    };
+    const first = await version({}).run("all", { input: { bills: ["a"] } });
+    const second = await answer(version({ name }, "name"), first, true);
+    const last = { again: (own) => ({ paid: [own.name] }) };
+    expect((await answer(version({ name }, "name", last), second, true)).state.paid).toEqual(["a", "none"]);
+  },
+);

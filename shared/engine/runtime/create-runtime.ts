@@ -58,7 +58,7 @@ type Method<G extends Graph, Fn> = Fn extends (...args: infer Args) => infer Res
     : (...args: CallArgs<Args, Args extends [...unknown[], Actor] ? By : unknown>) => Result
   : never;
 type Methods<G extends Graph> = {
-  [Name in keyof Omit<Performed, (typeof HTTP_ONLY)[number] | "start" | "signal" | "resume">]: Method<
+  [Name in keyof Omit<Performed, (typeof HTTP_ONLY)[number] | "start" | "signal" | "resume" | "delete">]: Method<
     G,
     Performed[Name]
   >;
@@ -82,6 +82,7 @@ export interface Runtime<G extends Graph = Graph> extends Methods<G>, Pick<Opera
     options?: SignalOptions & By,
   ): Promise<TypedRun<G, Id>>;
   signal<Id extends AnyId<G> = IdOf<G>>(runId: string, ...signal: TypedSignal<G, Id, By>): Promise<TypedRun<G, Id>>;
+  delete(runId: string, options?: By): Promise<void>;
   history(runId: string): Promise<RunEvent[]>;
   /** Stored events and chunks, then live ones, until the run has finished or the runtime closes. */
   stream(runId: string, options?: StreamOptions): AsyncIterable<RunEvent | ChunkEvent>;
@@ -161,7 +162,7 @@ export function createRuntime(options: RuntimeOptions<readonly Graph[]>): Runtim
   async function call(name: OperationName, ...args: unknown[]): Promise<unknown> {
     const { path, input } = OPERATIONS[name];
     const given = input && args[path.length] === undefined ? {} : args[path.length];
-    const { by, runId } = ((input && given) ?? {}) as By & StartOptions;
+    const { by, runId } = ((input || name === "delete" ? given : undefined) ?? {}) as By & StartOptions;
     // HTTP calls a run id of another type `invalid_request`, and the library `invalid_run_id`.
     if (runId !== undefined && typeof runId !== "string") newId(runId);
     const actor = actorOf(by);
@@ -199,7 +200,7 @@ export function createRuntime(options: RuntimeOptions<readonly Graph[]>): Runtim
   });
 
   const runtime: Untyped<Runtime> = {
-    ...(Object.fromEntries(methods) as Untyped<Methods<Graph> & Pick<Runtime, "resume">>),
+    ...(Object.fromEntries(methods) as Untyped<Methods<Graph> & Pick<Runtime, "resume" | "delete">>),
     start,
     run: (graph, request) => start(graph, request).then(stopped),
     wait,

@@ -1,6 +1,6 @@
 /** The engine in one long-lived process, with timers in place of wakes and the sweeper's schedule. */
 import { backoffMs } from "../../base/backoff.ts";
-import { isPassing } from "../../base/errors.ts";
+import { hasCode, isPassing } from "../../base/errors.ts";
 import type { EngineOptions } from "../journal/context.ts";
 import type { Operations } from "../operations/index.ts";
 import { systemClock, Wakeup } from "../ports/clock.ts";
@@ -65,6 +65,8 @@ export function createLocalEngine(options: LocalEngineOptions): LocalEngine {
         leave(wakeAt, 0, isRunning);
       },
       (error) => {
+        // A child has woken its parent, which only another runtime can move. That one's sweeper finds the letter.
+        if (options.ownGraphsOnly && hasCode(error, "unknown_graph")) return leave(undefined, 0);
         observeFault(observer, "Dispatcher failed", runId, error);
         leave(clock.now() + backoffMs({ firstMs: 100, maxMs: 30_000 }, failures + 1), failures + 1, isPassing(error));
       },

@@ -1,13 +1,15 @@
 /** What a caller may write to a run's state, and where it goes. Each throws a `MilepostError` to refuse. */
 import { MilepostError, quote } from "../../base/errors.ts";
+import { isSame, type Json } from "../../base/json.ts";
+import type { MapSpec } from "../../graph/kinds/map.ts";
 import { type Graph, graphsWithin } from "../../graph/model/graph.ts";
 import { type Change, type Delta, entriesOf, fieldOf, isReset, toChange, toDelta } from "../../graph/model/patch.ts";
 import { startFieldsOf } from "../../graph/model/writers.ts";
 import { enterGroups } from "../decide/border.ts";
 import { checkApplied } from "../decide/size-limits.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
-import { lineage, sharedKeys } from "../model/cursors.ts";
-import { graphAt } from "../model/graph-position.ts";
+import { itemAt, lineage, sharedKeys, subtree } from "../model/cursors.ts";
+import { graphAt, nodeAt } from "../model/graph-position.ts";
 import { checkKeyKept } from "../model/key.ts";
 import type { Cursor } from "../model/run.ts";
 
@@ -68,13 +70,27 @@ function holdersOf(root: Graph, cursor: Cursor, key: string): Cursor[] {
   return holders;
 }
 
+/** The open branches under a cursor that hold their map's item in a field. */
+const itemHolders = (root: Graph, scope: Cursor): { branch: Cursor; field: string; item: Json | undefined }[] =>
+  subtree(scope).flatMap((cursor) => {
+    const field = cursor.group && (nodeAt(root, cursor).spec as MapSpec).itemInto;
+    if (field === undefined) return [];
+    const branches = [...(cursor.group?.branches.values() ?? [])];
+    return branches.map((branch) => ({ branch, field, item: itemAt(cursor, branch.index) }));
+  });
+
 function write(entry: PendingEntry, root: Graph, scope: Cursor, [key, value]: [string, unknown], deep?: true): Change {
   const graph = graphAt(root, scope);
   const change = toChange(fieldOf(graph, key), value, "patch");
   checkKeyKept(entry.run, scope, [change]);
+  const holders = deep ? itemHolders(root, scope) : [];
   entry.add({ t: "patch", c: scope.id, delta: [change], deep });
   if (deep) enterGroups(entry, root, scope, key);
   checkApplied(entry, graph, scope, [change]);
+  for (const { branch, field, item } of holders) {
+    const patched = itemAt(branch.parent as Cursor, branch.index);
+    if (!isSame(patched, item)) write(entry, root, branch, [field, patched], true);
+  }
   return change;
 }
 

@@ -1,5 +1,7 @@
 /** What a letter from a child or a pool means for the run. */
+import type { ChildSpec } from "../../graph/kinds/child.ts";
 import type { Graph } from "../../graph/model/graph.ts";
+import type { Delta } from "../../graph/model/patch.ts";
 import type { PendingEntry } from "../fold/pending-entry.ts";
 import type { Letter } from "../model/across-runs.ts";
 import { lineage } from "../model/cursors.ts";
@@ -21,6 +23,12 @@ export function addresseeOf({ awaiting }: Run, letter: Letter): Cursor | undefin
 
 const hasRoom = ({ run, isFull }: PendingEntry): boolean => !run.ended && !isFull;
 
+/** A deploy may have given the node `wait: false` while it waited. Its field then takes the child's id. */
+function resultOf(root: Graph, cursor: Cursor, { about, value }: Letter & { kind: "done" }): Delta {
+  const node = nodeAt(root, cursor);
+  return outcomeDelta(graphAt(root, cursor), node, { value: (node.spec as ChildSpec).wait === false ? about : value });
+}
+
 /** Successes go first: a sibling's failure in the same batch must not throw finished work away. */
 export function hearChildren(entry: PendingEntry, graph: Graph, letters: readonly Letter[]): void {
   const rank = ({ kind }: Letter): number => (kind === "done" ? 0 : 1);
@@ -28,8 +36,7 @@ export function hearChildren(entry: PendingEntry, graph: Graph, letters: readonl
     const cursor = addresseeOf(entry.run, letter);
     if (!cursor || letter.kind === "slot" || !hasRoom(entry)) continue;
     entry.add({ t: "heard", c: cursor.id, at: Math.min(letter.at, entry.at) });
-    if (letter.kind === "done")
-      complete(entry, graph, cursor, () => outcomeDelta(graphAt(graph, cursor), nodeAt(graph, cursor), letter));
+    if (letter.kind === "done") complete(entry, graph, cursor, () => resultOf(graph, cursor, letter));
     // Its branch has dropped out of a race already.
     else if (lineage(cursor).some(({ failed }) => failed))
       entry.add({ t: "fault", ...attemptAt(cursor), error: errorAt(cursor, letter.error) });

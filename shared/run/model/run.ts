@@ -164,6 +164,8 @@ export interface Split {
   /** One for each branch of a `parallel`, otherwise one for all. */
   readonly lanes: readonly Lane[];
   readonly over?: string;
+  /** The field in which its branches have been given their items. */
+  readonly itemInto?: string;
   /** Makes the group a *race*, which joins once this many branches have finished. */
   readonly need?: number;
   /** The race is lost as soon as one branch has failed. */

@@ -2,7 +2,7 @@
 
 import { messageOf, quote } from "../../base/errors.ts";
 import { isSame, type Json } from "../../base/json.ts";
-import type { Racing } from "../../graph/kinds/parts.ts";
+import type { MapSpec } from "../../graph/kinds/map.ts";
 import type { Field, Graph, GraphNode } from "../../graph/model/graph.ts";
 import { renamed } from "../../graph/model/migrations.ts";
 import { type Delta, toSet } from "../../graph/model/patch.ts";
@@ -88,6 +88,13 @@ function sharedChangesOf(graph: Graph, cursor: CursorSnapshot, outer: Outer): De
   return changes;
 }
 
+/** For a branch that opened before its map named this field. A value that the branch has put there stays. */
+function withItem(graph: Graph, branch: CursorSnapshot, key: string, item: Json | undefined): CursorSnapshot {
+  if (branch.changes.some(([changed]) => changed === key)) return branch;
+  const value = fitValue(graph, graph.fields.get(key) as Field, item);
+  return { ...branch, changes: [...branch.changes, toSet(key, value)] };
+}
+
 type Scope = Migrating & Pick<Outer, "graph" | "migrates">;
 
 /** An answer or a signal that the node has not stored yet goes through the migrations as if it had. */
@@ -133,19 +140,22 @@ export function adoptTree(root: Graph, tree: CursorSnapshot, past: PastMigration
     const outerOf = (index: number): Outer => outers[laneIndex(split, index)] as Outer;
     const now = group.pinned && convert(scope.values);
     const converted = node.children.map((child) => convertedFor(graph, child, newBase));
-    const { need, failFast } = node.spec as Racing;
+    const { need, failFast, itemInto } = node.spec as MapSpec;
+    const fitBranch = (branch: CursorSnapshot): CursorSnapshot => {
+      const outer = outerOf(branch.index);
+      const fitted = fitCursor(branch, outer, split.lanes[laneIndex(split, branch.index)]);
+      if (itemInto === undefined || itemInto === split.itemInto) return fitted;
+      return withItem(outer.child, fitted, itemInto, (newBase.get(over as string) as Json[])[branch.index]);
+    };
     return {
-      split: { ...split, count, lanes, over, need, failFast },
+      split: { ...split, count, lanes, over, itemInto, need, failFast },
       pinned:
         now &&
         [...graph.fields.keys()].flatMap((key) =>
           isSame(now.get(key), newBase.get(key)) ? [] : [toSet(key, newBase.get(key))],
         ),
       converted: converted.some((delta) => delta.length > 0) ? converted : undefined,
-      branches: group.branches.map((branch) => ({
-        ...fitCursor(branch, outerOf(branch.index), split.lanes[laneIndex(split, branch.index)]),
-        index: indexOf(branch.index),
-      })),
+      branches: group.branches.map((branch) => ({ ...fitBranch(branch), index: indexOf(branch.index) })),
       results: group.results.map((result) => ({
         ...result,
         index: indexOf(result.index),

@@ -47,10 +47,10 @@ export const parallel: Behaviour<ParallelSpec> = {
 
 export const map: Behaviour<MapSpec> = {
   start(decision, cursor, node) {
-    const { over } = node.spec;
+    const { over, itemInto } = node.spec;
     const items = valueAt(cursor, over);
     if (!Array.isArray(items))
       throw new MilepostError("invalid_state_value", `Field ${quote(over)} must hold a list to map over.`);
-    split(decision, cursor, node, { kind: "map", count: items.length, over });
+    split(decision, cursor, node, { kind: "map", count: items.length, over, itemInto });
   },
 };
