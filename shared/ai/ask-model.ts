@@ -9,7 +9,7 @@ import { type Agent, type AgentContext, resolve } from "./options.ts";
 import { promptOf } from "./prompt.ts";
 import { failure } from "./run-tool.ts";
 import { replying, type ToolCall, type TurnPatch, type TurnState, turnOf } from "./state.ts";
-import { contextOf, rulingOn } from "./tools.ts";
+import { contextOf, rulingOn, schemaPrint } from "./tools.ts";
 import { denial, lastCallsIn, NOT_RUN, type Part, type ToolPart, type ToolUpdate } from "./transcript.ts";
 
 /** Approvals and errors are the graph's to report. */
@@ -99,10 +99,11 @@ export async function askModel(agent: Agent, tools: ToolSet, state: TurnState, c
   const messages = await promptOf(agent, state, ctx);
   const { parts, tokens, isWhole } = await streamAnswer(agent, tools, context, messages);
   const called = lastCallsIn(parts).filter((part) => !part.providerExecuted);
-  function judge(part: ToolPart, index: number): Fate | Promise<Fate> {
+  async function judge(part: ToolPart, index: number): Promise<Fate> {
     const { toolCallId, input = null } = part;
     if (part.state === "output-error") return {};
-    const call = { ref: `${ctx.step}-${index}`, toolCallId, toolName: getToolName(part), input };
+    const toolName = getToolName(part);
+    const call = { ref: `${ctx.step}-${index}-${await schemaPrint(agent, toolName)}`, toolCallId, toolName, input };
     if (isWhole && part.state === "input-available") return fateOf(agent, context, call, messages);
     return {
       update: {

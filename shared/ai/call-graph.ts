@@ -42,11 +42,11 @@ async function findApprovers({ approvers }: Approval, state: CallState, ctx: Nod
   const toolApprovers = [await resolve(approvers, state, ctx, { toolName, input })].flat();
   if (toolApprovers.length === 0 || !toolApprovers.every((name) => typeof name === "string" && name.trim()))
     throw doNotRetry("The call needs approval, and approval.approvers named nobody.");
-  return { toolName, toolApprovers, toolPrefill: { input } };
+  return { toolName, toolArguments: input, chatUser: ctx.owner, toolApprovers, toolPrefill: { input } };
 }
 
 function approving(agent: Agent, given: Approval, options: Tries): { nodes: object; edges: object } {
-  const { approvers, ...times } = given;
+  const { approvers, details = [], ...times } = given;
   const tools = Object.entries(agent.tools ?? {}).filter(([name]) => mayNeedApproval(agent, name));
   const nodeOf = (name: string): string => `approve ${name}`;
   const asking = (name: string, tool: Tool): unknown =>
@@ -55,7 +55,7 @@ function approving(agent: Agent, given: Approval, options: Tries): { nodes: obje
       ...(times.timeoutMs !== undefined && { onTimeout: "run" }),
       into: "toolVerdict",
       question: `May the agent call ${name}?`,
-      details: ["toolCall"],
+      details: ["toolArguments", ...(agent.endUsers ? ["chatUser"] : []), ...details],
       prefill: "toolPrefill",
       answer: verdictSchema(tool) as never,
       // A deploy can then change who may answer the calls that wait.

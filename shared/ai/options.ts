@@ -53,6 +53,8 @@ export interface AgentOptions<
   /** Who approves tool calls, in place of the chat's user. A call that is not answered in time is denied. */
   readonly approval?: {
     readonly approvers: Given<readonly string[], AgentState<Schema>, [call: { toolName: string; input: unknown }]>;
+    /** Fields of your own that the approver is shown, beside the call's arguments and the chat's user. */
+    readonly details?: readonly NoInfer<keyof Schema & string>[];
     readonly timeoutMs?: number;
     readonly remindEveryMs?: number;
   };
@@ -134,9 +136,15 @@ const KEYS = Object.keys({
   idleMs: 0,
 } satisfies Record<keyof Agent, 0>);
 
+const ELSEWHERE = new Map([
+  ["system", "Write instructions."],
+  ["stopWhen", "Write maxSteps."],
+]);
+
 function checkKeys(issues: Issues, given: object, known: readonly string[], path: string, advice = ""): void {
   for (const key of Object.keys(given).filter((each) => !known.includes(each))) {
-    const message = `There is no such ${path === "toolApproval" ? "tool" : "option"}.${issues.suggest(key, () => known) || advice}`;
+    const hint = (advice && ELSEWHERE.get(key)) || `${issues.suggest(key, () => known)}${advice}`.trim();
+    const message = `There is no such ${path === "toolApproval" ? "tool" : "option"}. ${hint}`;
     issues.add("unknown_key", path ? pathText(path, [key]) : key, message);
   }
 }
@@ -157,7 +165,13 @@ function checkTools(issues: Issues, { tools = {}, toolApproval, approval }: Agen
       report("Its provider runs it, so nothing can hold it for approval.");
   }
   if (approval === undefined) return;
-  checkKeys(issues, approval ?? {}, ["approvers", "timeoutMs", "remindEveryMs"], "approval");
+  checkKeys(issues, approval ?? {}, ["approvers", "details", "timeoutMs", "remindEveryMs"], "approval");
+  if (toolApproval === undefined && !Object.values(tools).some((tool) => tool?.needsApproval))
+    issues.add(
+      "conflicting_options",
+      "approval",
+      "This says only who approves. Give needsApproval to each tool that must wait.",
+    );
   const { approvers } = approval ?? {};
   if (typeof approvers !== "function" && !(Array.isArray(approvers) && approvers.length > 0))
     issues.add("invalid_spec", "approval.approvers", "Give a list of names, or a function that returns one.");

@@ -80,6 +80,8 @@ export const CALL_FIELDS = {
   ...TURN_FIELDS,
   toolCall,
   toolName: z.string().default(""),
+  toolArguments: z.unknown().optional(),
+  chatUser: z.string().optional(),
   toolApprovers: z.array(z.string()).default([]),
   toolPrefill: z.object({ input: z.unknown() }).optional(),
   toolVerdict: z

@@ -1,7 +1,7 @@
 /** The SDK's tools, split between the step that asks the model and the steps that run them. */
-import { asSchema, jsonSchema, type ModelMessage, type Tool, type ToolSet } from "ai";
+import { asSchema, isDeepEqualData, jsonSchema, type ModelMessage, type Tool, type ToolSet } from "ai";
 import { messageOf, quote } from "../base/errors.ts";
-import { own } from "../base/json.ts";
+import { fingerprint, own } from "../base/json.ts";
 import { mapValues } from "../base/map-values.ts";
 import type { NodeContext } from "../graph/model/handler.ts";
 import { type Agent, type AgentContext, type AgentState, type ApprovalStatus, isStatus } from "./options.ts";
@@ -61,13 +61,22 @@ export const forgiving = (tools: ToolSet = {}): ToolSet =>
 
 export type Runnable = Tool & Required<Pick<Tool, "execute">>;
 
+/** Ends a call's `ref`, so that the call knows the schema that it was made for. */
+export const schemaPrint = async ({ tools }: Agent, toolName: string): Promise<string> =>
+  fingerprint(await asSchema((own(tools, toolName) as Tool | undefined)?.inputSchema).jsonSchema).slice(0, 6);
+
 /** The tool of a call, and its input as the tool's schema converts it. It throws if either is wanting. */
-export async function toolFor({ tools }: Agent, { toolName, input }: ToolCall): Promise<[Runnable, unknown]> {
-  const tool = own(tools, toolName) as Tool | undefined;
+export async function toolFor(agent: Agent, { ref, toolName, input }: ToolCall): Promise<[Runnable, unknown]> {
+  const tool = own(agent.tools, toolName) as Tool | undefined;
   if (!tool?.execute) throw new Error(`There is no tool ${quote(toolName)} that can be run.`);
   const result = await asSchema(tool.inputSchema).validate?.(structuredClone(input));
-  if (result?.success === false) throw result.error;
-  return [tool as Runnable, result ? result.value : input];
+  const parsed = result?.success === false ? undefined : result ? result.value : input;
+  // A new schema could drop or add an argument, and the call would no longer be the one that was approved.
+  if (!isDeepEqualData(parsed, input) && !ref.endsWith(await schemaPrint(agent, toolName)))
+    throw new Error(`Tool ${quote(toolName)} has changed since this call was made, so it did not run. Call it again.`);
+  if (result?.success === false)
+    throw new Error(`The arguments do not fit tool ${quote(toolName)}.`, { cause: result.error });
+  return [tool as Runnable, parsed];
 }
 
 export const mayNeedApproval = ({ tools = {}, toolApproval }: Agent, name: string): boolean =>

@@ -110,6 +110,21 @@ describe("the chat's user", () => {
   });
 });
 
+test.each([
+  [z.object({ amount: z.int().optional() }), []],
+  [z.object({ cents: z.int(), all: z.boolean().default(true) }), []],
+  [z.object({ cents: z.int().describe("Reworded") }), [{ cents: 500 }]],
+])("after a deploy changes its schema, a call runs only as it was approved (%#)", async (inputSchema, expected) => {
+  const { say, store } = await refunding();
+  await say("Refund");
+  const [ran, model] = [[], scripted(["Done"])];
+  const refund = tool({ inputSchema, needsApproval: true, execute: (input) => ran.push(input) });
+  const { chat, approvals, shown } = await rig({ model, tools: { refund } }, { store });
+  await chat.addToolApprovalResponse({ id: approvals()[0], approved: true });
+  await until(() => expect(shown()[1]).toContain("Done"));
+  expect([ran, JSON.stringify(model.prompts).includes("has changed")]).toEqual([expected, expected.length === 0]);
+});
+
 describe("a call", () => {
   const fails = () => Promise.reject(new Error("no policy"));
   test.each([
@@ -146,13 +161,15 @@ describe("named approvers", () => {
   }
 
   test("may change the arguments, within the tool's schema, and the chat's user cannot approve", async () => {
-    const { turn, answer, client, interrupt, paid, told, chat } = await asked({
+    const { turn, answer, client, staff, run, interrupt, paid, told, chat } = await asked({
       approvers: (_, ctx, { input }) => [input.cents > 100 && ctx.owner ? "lead" : "clerk"],
     });
     expect(interrupt.prefill).toEqual({ input: { cents: 500 } });
+    expect(interrupt.reason.details).toEqual({ toolArguments: { cents: 500 }, chatUser: "ann" });
     await expect(answer({ approved: true }, client, "chat")).rejects.toMatchObject({ code: "forbidden" });
+    const [, ref] = /"ref":"(.+?)"/.exec(JSON.stringify(await staff.history((await run()).id)));
     await client.signal("chat", "approvals", {
-      value: [{ id: interrupt.reason.details.toolCall.ref, approved: true }],
+      value: [{ id: ref, approved: true }],
     });
     await expect(answer({ approved: true, input: { cents: -1 } })).rejects.toMatchObject({ code: "invalid_answer" });
     await answer({ approved: true, input: { cents: 200 } });
@@ -198,20 +215,22 @@ test("a mistake that could let a tool run unapproved is refused", () => {
   expect(defining({ tools: { refund: { inputSchema, execute, toolApproval: true } } })).toThrow(/needsApproval/);
   expect(defining({ tools: { refund: tool({ inputSchema }) } })).toThrow(/Give it execute/);
   expect(defining({ approval: { approver: ["a"] } })).toThrow(/approvers/);
+  expect(defining({ approval: { approvers: ["a"] } })).toThrow(/only who approves/);
+  expect(defining({ system: "", temperature: 1 })).toThrow(/Write instructions.*go in settings/s);
   expect(defining({ state: { messages: z.string() } })).toThrow(/Rename yours/);
 });
 
 test("no crash repeats a tool's effect or changes the transcript", async () => {
   const execute = (_, options) => recordEffect("pay", agentContext(options).idempotencyKey);
   const model = scripted((prompt) => (prompt.length === 1 ? ["Sure", call("pay")] : ["Paid"]));
-  const agent = defineAgent("a", { model, tools: { pay: tool({ inputSchema: z.object({}), execute }) }, idleMs: 1000 });
+  const agent = defineAgent("a", { model, tools: { pay: tool({ inputSchema: z.object({}), execute }) } });
   const message = ({ round }) => (round === 1 ? { id: "m", parts: [{ type: "text", text: "Pay" }] } : undefined);
   const report = await crashTest(agent, { signals: { message } });
   expect(report).toMatchObject({
     effectsRanTwice: [],
     stateDiffers: false,
     unstableFields: [],
-    run: { status: "completed", state: { tokens: 20 } },
+    run: { status: "sleeping", state: { tokens: 20 } },
   });
   expect(report.nodesRanTwice).toEqual(expect.arrayContaining(["model", "run"]));
 });

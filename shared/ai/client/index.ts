@@ -106,7 +106,8 @@ class Transport implements AgentTransport {
     this.#inOrder(chatId, async () => {
       let now = await this.#look(chatId);
       const value = now?.turn?.id;
-      if (value !== undefined) {
+      // A Stop that comes just as the turn goes to ask for an approval finds nothing waiting for it.
+      for (let sent = 0; value !== undefined && (sent === 0 || (sent === 1 && now?.turn?.id === value)); sent++) {
         await this.#client.signal(chatId, SIGNALS.stop, { value }).catch(unless("run_finished"));
         now = await this.#look(chatId, undefined, value);
       }
