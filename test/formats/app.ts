@@ -1,4 +1,17 @@
-import { append, approval, defineGraph, interrupt, map, parallel, route, signal, sleep, sum } from "milepost";
+import {
+  action,
+  append,
+  approval,
+  child,
+  defineGraph,
+  interrupt,
+  map,
+  parallel,
+  route,
+  signal,
+  sleep,
+  sum,
+} from "milepost";
 import * as z from "zod";
 
 const state = {
@@ -50,4 +63,15 @@ export const graphs = [
       { need: 2, winnersInto: "log" },
     ),
   ),
+  single("parent", child("signalled", { input: ["items"], into: "log" })),
+  defineGraph("found", {
+    state: { ...state, name: z.string().default("Acme") },
+    key: "name",
+    lookup: ["text"],
+    nodes: {
+      name: action(() => ({ text: "Boots" }), { pool: { name: "one", size: 1 } }),
+      rest: sleep(86_400_000),
+    },
+    edges: { start: "name", name: "rest", rest: "end" },
+  }),
 ];

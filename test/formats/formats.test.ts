@@ -33,7 +33,8 @@ test.each(Array.from({ length: FORMAT }, (_, index) => index + 1))(
       expect(await runtime.get(run.id)).toEqual({ ...run, position: expect.stringMatching(`^${events}:`) });
       expect(await runtime.history(run.id)).toHaveLength(events);
     }
-    expect((await runtime.list()).runs).toHaveLength(expected.length);
+    const children = expected.flatMap(({ run }) => run.awaiting ?? []);
+    expect((await runtime.list()).runs).toHaveLength(expected.length + children.length);
     expect((await runtime.inbox({ approver: "lead" })).items).toMatchObject([{ runId: "approval" }]);
     expect(await collect(runtime.stream("finished"))).toContainEqual(expect.objectContaining({ chunk: "chunk" }));
 
@@ -42,12 +43,15 @@ test.each(Array.from({ length: FORMAT }, (_, index) => index + 1))(
     await runtime.answerLink(token, true);
     await runtime.signal("signalled", "go", { value: "went" });
     await runtime.redrive("failed", { patch: { ok: true } });
-    // Format 1 has no quorums, typed interrupts or races.
+    // Format 1 has no quorums, typed interrupts, races, children or keys.
     if (callback) {
       await answer(runtime, await runtime.get("voting"), true, { by: "bob" });
       await refusal(answer(runtime, await runtime.get("typed"), "one"), "invalid_answer");
       await answer(runtime, await runtime.get("typed"), 1);
       await runtime.sendCallback(callback, "called");
+      await runtime.signal(children[0].child, "go", { value: "child" });
+      await refusal(runtime.start("found"), "key_in_use");
+      expect((await runtime.list({ find: "boots" })).runs).toMatchObject([{ id: "found" }]);
     }
     clock.skip(86_400_000);
     const states = await Promise.all(
@@ -65,6 +69,7 @@ test.each(Array.from({ length: FORMAT }, (_, index) => index + 1))(
       ...(callback && {
         voting: { ok: true, log: [{ by: "ann" }, { by: "bob" }, "last"] },
         typed: { log: [1] },
+        parent: { log: [{ text: "child" }, "last"] },
         racing: { text: "called", log: ["ask", "called", "last"] },
       }),
     });
