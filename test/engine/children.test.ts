@@ -137,6 +137,48 @@ describe("a child run", () => {
   });
 });
 
+describe("a call that waits for a parent", () => {
+  // As on a real table, starting a child takes longer than reading a run.
+  function slowly(graphs) {
+    const store = memoryStore();
+    const slow = intercepted(store, async (name, _, call) => {
+      if (name === "boxes.put") await delay(300);
+      return call();
+    });
+    return open(graphs, { store: { ...slow, heads: store.heads } });
+  }
+
+  test("returns what a redrive makes of a child that has ended already", async () => {
+    let calls = 0;
+    const flaky = accountOf({ open: () => (++calls === 1 ? Promise.reject(new Error("No bank.")) : {}) });
+    const runtime = slowly([parentOf(starting()), flaky]);
+    const { id } = await runtime.start("parent");
+    const failed = await childOf(runtime, id, "failed");
+    await reaches(runtime, id, "failed");
+    expect(await runtime.redrive(id)).toMatchObject({ status: "failed", error: { code: "child_failed" } });
+    await runtime.redrive(failed.id);
+    expect((await runtime.redrive(id)).status).toBe("completed");
+  });
+
+  test("goes on past a child that is not waited for", async () => {
+    const runtime = slowly([parentOf(starting({ wait: false, into: "accountId" })), asking]);
+    expect((await runtime.run("parent")).status).toBe("completed");
+  });
+
+  test("returns the failure of a child that cannot start", async () => {
+    const runtime = slowly([parentOf(starting()), line("account", { vendor: z.string().min(9) }, { open() {} })]);
+    expect((await runtime.run("parent")).status).toBe("failed");
+  });
+
+  test("returns once a child that goes on has started", async () => {
+    const runtime = slowly([parentOf(starting()), asking]);
+    const began = Date.now();
+    const { status, awaiting } = await runtime.run("parent");
+    expect([status, (await runtime.get(awaiting[0].child)).graph]).toEqual(["sleeping", "account"]);
+    expect(Date.now() - began).toBeLessThan(1000);
+  });
+});
+
 describe("a parent that stops waiting cancels its child", () => {
   const undone = accountOf(
     { ask: approval({ into: "ok" }), undo: () => ({ number: "undone" }) },

@@ -47,6 +47,18 @@ describe("a child run", () => {
     expect(Math.floor(runtime.now() / DAY)).toBe(14);
   });
 
+  test("that an answer starts lets the call return, with no time skipped", async () => {
+    const asking = defineGraph("asking", {
+      state: { vendor: z.string().default("acme"), ok: z.boolean().optional() },
+      nodes: { ask: approval({ into: "ok" }), opening: child(account, { input: ["vendor"] }) },
+      edges: { start: "ask", ask: "opening", opening: "end" },
+    });
+    const runtime = createTestRuntime({ graphs: [asking, account] }, { now: 0 });
+    const { id, interrupts } = await runtime.run("asking");
+    expect((await runtime.resume(id, { interruptId: interrupts[0].id, value: true })).status).toBe("sleeping");
+    expect(runtime.now()).toBe(0);
+  });
+
   test("times out as time is moved on, and its parent has failed by then", async () => {
     const runtime = createTestRuntime(app);
     const { id } = await runtime.run("onboarding");

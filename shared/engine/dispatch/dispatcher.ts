@@ -78,6 +78,8 @@ export class Dispatcher {
       // A slot whose letter is lost here is sent again by its pool's audit.
       if (waiting.mailbox.isInUse) await waiting.mailbox.close().catch(() => {});
       if (waiting.courier.isBusy) await waiting.courier.ended();
+      // Starting children adds no entry, and a caller who waits for that on a test's clock would never look again.
+      if (cached.run.awaiting.size > 0) for (const listener of cached.listeners) listener();
       // Lambda freezes whatever is still going when the dispatcher returns. A long-lived process need not wait.
       if (this.#request.deadline !== undefined) await waiting.forTasks();
     }

@@ -3,7 +3,8 @@ import { quote } from "../../base/errors.ts";
 import type { RunError } from "../../graph/model/handler.ts";
 import type { Letter } from "../../run/model/across-runs.ts";
 import { toState } from "../../run/model/field-values.ts";
-import type { BegunRun } from "../../run/model/status.ts";
+import type { Run } from "../../run/model/run.ts";
+import { type BegunRun, exists } from "../../run/model/status.ts";
 import type { Store } from "../ports/store.ts";
 import type { Context } from "./context.ts";
 import { LETTER_GRACE_MS, LETTER_PREFIX, mailboxOf, storeLetter } from "./letters.ts";
@@ -34,6 +35,16 @@ export async function tellParent(context: Context, runId: string, letter: Letter
   const [first] = await context.store.boxes.first(mailboxOf(runId), LETTER_PREFIX, 1);
   const lead = dueAt - (first?.dueAt ?? 0);
   if (!(lead > 0 && lead < TOGETHER_MS)) await tryWake(context, { runId });
+}
+
+export const awaitsChildren = (run: Run): boolean =>
+  exists(run) && !run.ended && !run.blocked && [...run.awaiting.values()].some(({ wait }) => wait?.kind === "child");
+
+/** Whether a parent has children yet to be started, or letters yet to be read. A start may leave a letter, so the head is read first. */
+export async function hasWordOnTheWay({ heads, boxes }: Store, { id, asked }: Run): Promise<boolean> {
+  const settled = (await heads.get(id))?.settled ?? 0;
+  if ([...asked.keys()].some((seq) => seq > settled)) return true;
+  return (await boxes.first(mailboxOf(id), LETTER_PREFIX, 1)).length > 0;
 }
 
 /** Why a child must not start. Notes lie in the parent's mailbox, and are erased with it. */
