@@ -1,10 +1,11 @@
 /** The commands that only read. */
+import { standingsOf } from "../children.ts";
 import { refuse } from "../exit.ts";
 import { pastOf } from "../past.ts";
 import { connect, LARGEST_PAGE, type RemoteOptions } from "../remote.ts";
 import { eventLine } from "../terminal/events.ts";
 import { note, print, report } from "../terminal/output.ts";
-import { answerCommands, placeOf, questionIn, runLines, stateLines } from "../terminal/run.ts";
+import { answerCommands, childrenShown, placeOf, questionIn, runLines, stateLines } from "../terminal/run.ts";
 import { ago, noRuns, type RunFilters, runTable } from "../terminal/run-list.ts";
 import { headed } from "../terminal/table.ts";
 import { bold, dim, indent } from "../terminal/text.ts";
@@ -65,7 +66,8 @@ export async function show(runId: string, options: RemoteOptions & { step?: numb
   if (options.step === undefined) {
     const run = await client.get(runId);
     const past = options.json ? undefined : await pastOf(client, run);
-    return report(options, run, () => runLines(options, run, past));
+    const standings = options.json ? undefined : await standingsOf(client, childrenShown(run, past));
+    return report(options, run, () => runLines(options, run, past, standings));
   }
   const at = await client.stateAt(runId, options.step);
   report(options, at, () => [

@@ -1,11 +1,12 @@
 import type { Client, ClientRun } from "../../shared/client/index.ts";
 import { unless } from "../../shared/client/refusals.ts";
 import type { RunEvent, RunView } from "../../shared/run/model/public-types.ts";
+import { standingsOf } from "../children.ts";
 import { EXIT } from "../exit.ts";
 import type { RemoteOptions } from "../remote.ts";
 import { progressLine } from "../terminal/events.ts";
 import { note, progress, report } from "../terminal/output.ts";
-import { placeOf, runLines } from "../terminal/run.ts";
+import { childrenShown, placeOf, runLines } from "../terminal/run.ts";
 import { dim, shorten } from "../terminal/text.ts";
 
 export interface WatchOptions extends RemoteOptions {
@@ -50,7 +51,8 @@ async function watch(client: Client, options: WatchOptions, given: RunView, sinc
   if (!options.detach && !options.json) run = await waitAloud(client, run, since);
   else if (!options.detach && run.status === "running") run = await client.wait(run.id);
   if (["failed", "cancelled", "blocked"].includes(run.status)) process.exitCode = EXIT.no;
-  report(options, run, () => runLines(options, run));
+  const standings = options.json ? undefined : await standingsOf(client, childrenShown(run));
+  report(options, run, () => runLines(options, run, undefined, standings));
   return run;
 }
 

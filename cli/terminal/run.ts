@@ -6,7 +6,8 @@ import type { RunError } from "../../shared/graph/model/handler.ts";
 import { yetToVote } from "../../shared/run/model/names.ts";
 import type { InterruptView, RunStatus, RunView } from "../../shared/run/model/public-types.ts";
 import { count } from "../amounts.ts";
-import { awaitedIn, listed } from "../awaited.ts";
+import { type Awaited, awaitedIn, listed } from "../awaited.ts";
+import { type ChildStanding, failedChildOf, mayRedrive, remedyFor } from "../children.ts";
 import { cutOffText, thrownText } from "../error-text.ts";
 import type { Past } from "../past.ts";
 import type { RemoteOptions } from "../remote.ts";
@@ -104,25 +105,47 @@ function questionLines(options: RemoteOptions, run: RunView, asked: InterruptVie
   ];
 }
 
-function awaitedLines(options: RemoteOptions, { awaiting = [] }: RunView, past?: Past): Text[] {
+function groupsOf({ awaiting = [] }: RunView, past?: Past): Awaited[] {
   const awaited = new Set(awaiting.map(({ child }) => child));
   const others = [...(past?.children.values() ?? [])].filter(({ child }) => !awaited.has(child)).reverse();
-  const groups = [...awaitedIn(awaiting), ...(others.length > 0 ? [listed("Child runs that it started", others)] : [])];
-  return groups.flatMap(({ title, shown, more }) => [
+  return [...awaitedIn(awaiting), ...(others.length > 0 ? [listed("Child runs that it started", others)] : [])];
+}
+
+/** The children that `runLines` names. They are few, however wide the map. */
+export function childrenShown(run: RunView, past?: Past): string[] {
+  const named = groupsOf(run, past).flatMap(({ shown }) => shown.map(({ child }) => child));
+  return [...new Set([...named, failedChildOf(run)])].filter((child) => child !== undefined);
+}
+
+type Standings = ReadonlyMap<string, ChildStanding | undefined>;
+
+function awaitedLines(options: RemoteOptions, run: RunView, past?: Past, standings?: Standings): Text[] {
+  function childText(child: string): Text {
+    const status = standings?.get(child)?.status;
+    const said = status === "not found" ? dim(status) : status && statusText(status);
+    return [said ? ["  ", said] : [], "  ", commandLine(options, "show", child)];
+  }
+  return groupsOf(run, past).flatMap(({ title, shown, more }) => [
     "",
     `${title}:`,
     ...indent([
-      ...shown.map((step) => [placeOf(step), step.child ? ["  ", commandLine(options, "show", step.child)] : []]),
+      ...shown.map((step) => [placeOf(step), step.child ? childText(step.child) : []]),
       ...(more ? [dim(more)] : []),
     ]),
   ]);
 }
 
-/** A failed run that has been undone stands at no node. */
-export const mayRedrive = ({ status, next, undoError }: RunView): boolean =>
-  undoError !== undefined || (status === "failed" && next.length > 0);
+function recoveryLines(options: RemoteOptions, run: RunView, standings?: Standings): Text[] {
+  const child = failedChildOf(run);
+  const remedy = child === undefined ? undefined : remedyFor(standings?.get(child));
+  const commands =
+    remedy?.action === "fork"
+      ? [commandLine(options, "fork", run.id, "--step", "STEP")]
+      : [...(child && remedy ? [child] : []), run.id].map((id) => commandLine(options, "redrive", id));
+  return ["", `${remedy?.advice ?? "Once the cause is fixed"}:`, ...indent(commands)];
+}
 
-function nextSteps(options: RemoteOptions, run: ClientRun): Text[] {
+function nextSteps(options: RemoteOptions, run: ClientRun, standings?: Standings): Text[] {
   const { id, status, signals = [], interrupts, interruptsOmitted = 0 } = run;
   const step = (title: string, command: string, ...words: string[]): Text[] => [
     "",
@@ -133,12 +156,12 @@ function nextSteps(options: RemoteOptions, run: ClientRun): Text[] {
   return [
     ...(unlisted > 0 ? step(`${count(unlisted, "more question")}:`, "inbox") : []),
     ...signals.flatMap((name) => step(`It waits for the signal ${name}:`, "signal", id, name, "--value", "JSON")),
-    ...(mayRedrive(run) ? step("Once the cause is fixed:", "redrive", id) : []),
+    ...(mayRedrive(run) ? recoveryLines(options, run, standings) : []),
     ...(status === "running" || status === "sleeping" ? step("To watch it:", "events", id, "--follow") : []),
   ];
 }
 
-export function runLines(options: RemoteOptions, run: ClientRun, past?: Past): Text[] {
+export function runLines(options: RemoteOptions, run: ClientRun, past?: Past, standings?: Standings): Text[] {
   const title = [bold(run.id), "  ", statusText(run.status)];
   if (run.withheld) return [title];
   const { error, undoError, forkedFrom } = run;
@@ -164,10 +187,10 @@ export function runLines(options: RemoteOptions, run: ClientRun, past?: Past): T
       "cut off": stoppedBy && cutOffText(stoppedBy),
     }),
     ...stateLines("State", run.state),
-    ...awaitedLines(options, run, past),
+    ...awaitedLines(options, run, past, standings),
     ...run.interrupts
       .slice(0, MOST.questions)
       .flatMap((asked) => questionLines(options, run, asked, past?.noticeErrors.get(asked.id))),
-    ...nextSteps(options, run),
+    ...nextSteps(options, run, standings),
   ];
 }

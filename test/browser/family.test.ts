@@ -29,6 +29,16 @@ test.each(WIDTHS)(
   },
 );
 
+test("says to redrive a failed child first, and does not call its siblings stopped", async () => {
+  const { id, awaiting } = await as().run("vendors");
+  await as().signal(awaiting[0].child, "verdict", { value: false });
+  const page = await open(`runs/${id}`);
+  await page.locator(".notice", { hasText: "redrive the child first" }).waitFor();
+  await expect.poll(() => page.locator(".row.step", { hasText: "waiting" }).count(), SOON).toBe(6);
+  await page.getByRole("button", { name: "Redrive" }).click();
+  await page.getByRole("dialog").getByText("redrive the child first").waitFor();
+});
+
 test("links the child that a run did not wait for", async () => {
   const page = await open(`runs/${(await as().run("launch")).id}`);
   await nodeIs(page, "aside", "done");

@@ -10,6 +10,7 @@ import { api } from "../api.ts";
 import { mayPass } from "../load.ts";
 import { fieldOf, readField, schemaOf } from "../model/fields.ts";
 import { backToList } from "../pages/runs.tsx";
+import { ChildAdvice } from "../run/child-advice.tsx";
 import { JsonView } from "../ui/json.tsx";
 import { Time } from "../ui/parts.tsx";
 import type { ActionProps } from "./action.ts";
@@ -150,6 +151,7 @@ function Redrive({ run, onDone }: ActionProps): JSX.Element {
         The {run.undoError ? "undo path" : "run"} goes on from where it failed, with the code as it is now. Finished
         steps do not run again.
       </p>
+      <ChildAdvice run={run} />
       <RepairFields />
     </Form>
   );

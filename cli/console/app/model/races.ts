@@ -3,7 +3,7 @@ import type { NodeSpec } from "../../../../shared/graph/model/spec.ts";
 import type { RunStatus } from "../../../../shared/run/model/public-types.ts";
 import { number, someOf } from "../format.ts";
 import { branchOf } from "./progress.ts";
-import { type Branch, type Place, type Step, type StepStatus, shownAt, statusIn } from "./steps.ts";
+import { type Branch, type Place, type Step, type StepStatus, shownAt, statusIn, statusOfStep } from "./steps.ts";
 
 export const needOf = (node: NodeSpec | undefined): number | undefined =>
   node && "need" in node ? node.need : undefined;
@@ -27,7 +27,7 @@ export function fateOf(branch: Branch, holder: Step, run: RunStatus): Fate {
   if (isOut) return "failed";
   if (holder.finished.has(branch)) return holder.winners ? "stopped" : "done";
   if (latest && latest.status !== "done" && !(latest.isLeft && latest.status === "failed"))
-    return statusIn(run, latest.status);
+    return statusOfStep(run, latest);
   // It is between two steps.
   return holder.status === "running" ? statusIn(run, "running") : "stopped";
 }

@@ -99,6 +99,10 @@ export function statusIn(run: RunStatus, step: StepStatus): StepStatus {
   return isFinished(run) ? "stopped" : run === "running" ? step : "waiting";
 }
 
+/** The children of a failed run go on, and a redrive still waits for them. */
+export const statusOfStep = (run: RunStatus, { status, child }: Step): StepStatus =>
+  run === "failed" && child !== undefined && status === "waiting" ? status : statusIn(run, status);
+
 /** What most needs the reader's eye comes first. */
 const URGENCY: readonly StepStatus[] = ["running", "waiting", "failed", "stopped", "done"];
 

@@ -4,7 +4,7 @@ import type { RunEvent, RunStatus } from "../../../../shared/run/model/public-ty
 import { actor, eventText } from "../../../event-text.ts";
 import { duration } from "../format.ts";
 import { isWinner, raceText, wonText } from "./races.ts";
-import { isStep, type Row, type Step, statusIn } from "./steps.ts";
+import { isStep, type Row, type Step, statusOfStep } from "./steps.ts";
 
 /** The votes decide a quorum, so it is not said to be answered by whoever voted last. */
 export function textOf(event: RunEvent, step?: Step): string {
@@ -52,6 +52,6 @@ export function noteOf(step: Step): string {
 /** A filter finds a row by what it shows. `search` is in lower case. */
 export function matches(row: Row, run: RunStatus, search: string): boolean {
   if (!isStep(row)) return textOf(row.events[0]).toLowerCase().includes(search);
-  const words = [row.node, noteOf(row), statusIn(run, row.status), ...tagsOf(row), row.attempts > 1 ? "retried" : ""];
+  const words = [row.node, noteOf(row), statusOfStep(run, row), ...tagsOf(row), row.attempts > 1 ? "retried" : ""];
   return String(row.step) === search || words.some((text) => text.toLowerCase().includes(search));
 }

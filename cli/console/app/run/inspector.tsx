@@ -7,7 +7,7 @@ import type { RunEvent, RunView } from "../../../../shared/run/model/public-type
 import { api } from "../api.ts";
 import { useLoad } from "../load.ts";
 import { choiceOf, stateOf } from "../model/selection.ts";
-import { isStep, type Row, type Step, statusIn } from "../model/steps.ts";
+import { isStep, type Row, type Step, statusOfStep } from "../model/steps.ts";
 import { poolText, textOf } from "../model/words.ts";
 import { amend } from "../route.ts";
 import { JsonView } from "../ui/json.tsx";
@@ -86,7 +86,7 @@ function RowDetail({ run, row, followed }: { run: RunView; row: Row; followed: F
             {step.path && ` in ${step.path}`}
           </span>
           <span class="push">
-            <Badge status={statusIn(run.status, step.status)} />
+            <Badge status={statusOfStep(run.status, step)} />
           </span>
         </div>
       )}

@@ -6,6 +6,7 @@ import { located } from "../format.ts";
 import type { Trace } from "../model/trace.ts";
 import { RunLink, Time } from "../ui/parts.tsx";
 import { Awaiting } from "./awaiting.tsx";
+import { ChildAdvice } from "./child-advice.tsx";
 import { ErrorText } from "./error.tsx";
 import { Questions } from "./questions.tsx";
 
@@ -35,7 +36,11 @@ export function Standing(props: { run: ClientRun; trace: Trace; onChange(): void
     <>
       {/* First, so that a notice that comes or goes cannot move a form. */}
       <Questions run={run} onChange={onChange} />
-      {error && status !== "blocked" && <Fault title="Failed" error={error} child={trace.culprits.run?.child} />}
+      {error && status !== "blocked" && (
+        <Fault title="Failed" error={error} child={trace.culprits.run?.child}>
+          {!undoError && <ChildAdvice run={run} />}
+        </Fault>
+      )}
       {error && status === "blocked" && (
         <Fault title="Blocked" error={error}>
           <p>
@@ -47,6 +52,7 @@ export function Standing(props: { run: ClientRun; trace: Trace; onChange(): void
       {undoError && (
         <Fault title="The undo path stopped" error={undoError} child={trace.culprits.undo?.child}>
           <p>A redrive goes on with the undo.</p>
+          <ChildAdvice run={run} />
         </Fault>
       )}
       <Awaiting steps={awaiting} />

@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { RunView } from "../../../../shared/run/model/public-types.ts";
 import { duration, located } from "../format.ts";
-import { type Milestone, type Row, type Step, statusIn } from "../model/steps.ts";
+import { type Milestone, type Row, type Step, statusOfStep } from "../model/steps.ts";
 import type { Trace } from "../model/trace.ts";
 import { noteOf, tagsOf, textOf } from "../model/words.ts";
 import { Icon } from "../ui/icon.tsx";
@@ -24,7 +24,7 @@ interface Props {
 }
 
 function StepCells({ step, run, trace }: { step: Step } & Pick<Props, "run" | "trace">): JSX.Element {
-  const shown = statusIn(run.status, step.status);
+  const shown = statusOfStep(run.status, step);
   const { durationMs } = step;
   return (
     <>
