@@ -437,6 +437,35 @@ describe("is refused before any run", () => {
     expect(() => parentOf(starting({ wait: false }))).toThrow(/a field for a string/);
   });
 
+  test("an append field whose items cannot be the outcome", () => {
+    const into = (item, wait) => () =>
+      line("parent", { all: append(item) }, { a: child("account", { into: "all", wait }) });
+    expect(into(z.string(), true)).toThrow(/"all" gets the child's state, which is an object/);
+    expect(into(z.object({}), false)).toThrow(/"all" gets the child's id, which is a string/);
+    for (const wait of [true, false])
+      for (const item of [z.unknown(), z.union([z.string(), z.object({ a: z.number() })])])
+        expect(into(item, wait)).not.toThrow();
+  });
+
+  test("a pool that no node would take", () => {
+    const pool = { name: "bank", size: 2 };
+    const mapping = (node) => () =>
+      line(
+        "parent",
+        { all: z.array(z.string()) },
+        { each: map({ over: "all", run: line("one", {}, { node }), pool }) },
+      );
+    expect(mapping(child("account"))).toThrow(/no action node.*the child graph's own nodes/);
+    expect(mapping(sleep(1))).toThrow(/no action node.*the nodes that do the work/);
+    expect(() => parentOf(starting({ pool }))).toThrow(/the child graph's own nodes/);
+  });
+
+  test("a map whose graph lacks the field for its item", () => {
+    const all = { all: z.array(z.string()) };
+    expect(() => line("parent", all, { each: map({ over: "all", run: numbered }) })).toThrow(/set itemInto: "vendor"/);
+    expect(() => line("parent", all, { numbered })).toThrow(/give it a default\.(?! If)/);
+  });
+
   test.each([
     ["child", starting(), /not child\(…\)\. Put that node in a graph of its own.*itemInto/],
     ["sleep", sleep(1), /not sleep\(…\)\. Put that node in a graph/],

@@ -61,6 +61,9 @@ function isItemField({ spec, children }: CompileContext, child: Graph, key: stri
   });
 }
 
+const isMapped = ({ spec, children }: CompileContext, child: Graph): boolean =>
+  [...nodesOf(spec)].some(([node]) => node.kind === "map" && children.get(node.ref as string)?.graph === child);
+
 /** Checks that a graph can run inside the one being compiled. */
 export function checkChild(context: CompileContext, child: Graph, path: string): void {
   const { fields, issues } = context;
@@ -74,7 +77,11 @@ export function checkChild(context: CompileContext, child: Graph, path: string):
   for (const [key, theirs] of child.fields) {
     const ours = fields.get(key);
     if (!fields.has(key) && isRequired(theirs) && !issues.at("schema") && !isItemField(context, child, key)) {
-      report("incompatible_subgraph", `requires the field ${quote(key)}. Add it to this graph, or give it a default.`);
+      const forItem = isMapped(context, child) ? ` If it is for the map's item, set itemInto: ${quote(key)}.` : "";
+      report(
+        "incompatible_subgraph",
+        `requires the field ${quote(key)}. Add it to this graph, or give it a default.${forItem}`,
+      );
     } else if (ours && (ours.reducer !== theirs.reducer || !overlap(ours, theirs))) {
       const [there, here] = [theirs, ours].map(({ type, reducer }) => `${type} with ${reducer}`);
       report("incompatible_subgraph", `has ${quote(key)} as ${there}, but here it is ${here}. Make them agree.`);

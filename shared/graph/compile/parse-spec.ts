@@ -4,6 +4,7 @@ import type { Issues } from "../../base/issues.ts";
 import { isObject, type Json, own, pathText, toJson } from "../../base/json.ts";
 import { LIMITS } from "../../base/limits.ts";
 import type { PartialSpec } from "../checks/context.ts";
+import { POOL_FOR_CHILD } from "../kinds/child.ts";
 import { specSchema } from "./spec-schema.ts";
 
 type Path = readonly PropertyKey[];
@@ -48,7 +49,8 @@ function report(fault: z.core.$ZodIssue, spec: unknown, issues: Issues): void {
   const path = pathText("", fault.path);
   if (fault.code === "unrecognized_keys") {
     for (const key of fault.keys) {
-      const hint = issues.suggest(key, () => fault.message.split(" "));
+      const isChildsPool = key === "pool" && valueAt(spec, [...fault.path, "kind"]) === "child";
+      const hint = isChildsPool ? ` ${POOL_FOR_CHILD}` : issues.suggest(key, () => fault.message.split(" "));
       issues.add("unknown_key", pathText(path, [key]), `There is no key ${quote(key)} here.${hint}`);
     }
   } else if (!issues.at(path)) {

@@ -1,9 +1,11 @@
 import * as z from "zod";
-import { itemsOf } from "../checks/context.ts";
+import { quote } from "../../base/errors.ts";
+import { type CompileContext, itemsOf, type PartialSpec } from "../checks/context.ts";
 import { checkFieldUse } from "../checks/fields.ts";
 import { isGraph } from "../checks/registry.ts";
 import type { Graph } from "../model/graph.ts";
 import type { InputOf } from "../model/infer.ts";
+import { couldFill } from "../schema/overlap.ts";
 import { defineNode, type FieldFor, type Host, type Key, type NodeDefinition, type NodeKind } from "./kind.ts";
 import { type Catching, catchingKeys, idType, type Named, nameType } from "./parts.ts";
 
@@ -23,6 +25,18 @@ export interface ChildSpec extends Named, ChildOptions {
   readonly graph: string;
 }
 
+export const POOL_FOR_CHILD = "A pool does not reach a child run, so put it on the child graph's own nodes.";
+
+/** The schema of an `append` field describes each item. */
+function checkItems({ fields, issues }: CompileContext, { into, wait }: PartialSpec<ChildSpec>, path: string): void {
+  const field = into === undefined ? undefined : fields.get(into);
+  if (field?.reducer !== "append" || !field.schema || issues.found) return;
+  const [type, given] = wait === false ? ["string", "id, which is a string"] : ["object", "state, which is an object"];
+  if (couldFill({ type }, field.schema, "part")) return;
+  const message = `${quote(field.key)} gets the child's ${given}, as one more item. Give its items a type that allows that.`;
+  issues.add("unsuitable_field", path, message);
+}
+
 export const CHILD: NodeKind<ChildSpec> = {
   role: "wait",
   keys: () => ({
@@ -35,6 +49,7 @@ export const CHILD: NodeKind<ChildSpec> = {
   check(context, node, path) {
     for (const [key, at] of itemsOf(node.input, `${path}.input`)) checkFieldUse(context, key, at, "shown");
     checkFieldUse(context, node.into, `${path}.into`, node.wait === false ? "childId" : "childState");
+    checkItems(context, node, `${path}.into`);
   },
 };
 

@@ -5,6 +5,7 @@ import { checkRef, isGraph } from "../checks/registry.ts";
 import type { Graph } from "../model/graph.ts";
 import type { NodeContext } from "../model/handler.ts";
 import { type ActionOptions, actionKeys, checkActionOptions } from "./action.ts";
+import { POOL_FOR_CHILD } from "./child.ts";
 import {
   type AskedBy,
   defineNode,
@@ -56,7 +57,15 @@ function checkPoolField(
   path: string,
 ): void {
   const graph = children.get(ref)?.graph;
-  if (!graph || pool?.by === undefined || graph.fields.has(pool.by)) return;
+  if (!graph || !pool) return;
+  const kinds = new Set(graph.spec.nodes.map(({ kind }) => kind));
+  if (!kinds.has("action")) {
+    const advice = kinds.has("child") ? POOL_FOR_CHILD : "Put it on the nodes that do the work.";
+    const message = `Subgraph ${quote(graph.id)} has no action node of its own to take this pool. ${advice}`;
+    issues.add("conflicting_options", `${path}.pool`, message);
+    return;
+  }
+  if (pool.by === undefined || graph.fields.has(pool.by)) return;
   const message = `The nodes of subgraph ${quote(graph.id)} use this pool, so add the field ${quote(pool.by)} to its state.`;
   issues.add("unknown_state_field", `${path}.pool.by`, message);
 }
