@@ -30,12 +30,23 @@ async function take<Item>(options: ListOptions, items: (limit: number) => AsyncI
   return taken;
 }
 
+/** A graph that has left the app may still have runs, so this is asked only when there are none. */
+const absenceOf = (options: RemoteOptions, graph: string): Promise<string | undefined> =>
+  connect(options)
+    .shape({ graph })
+    .then(
+      () => undefined,
+      (error) => (error?.code === "unknown_graph" ? error.message : undefined),
+    );
+
 export async function runs(options: ListOptions & RunFilters): Promise<void> {
   const { graph, status, since, find, owner } = options;
   if (since && !status) refuse("--since goes by when a run got its status. Add one, such as --status failed.");
   const filters = { graph, status, since, find, owner };
   const found = await take(options, (limit) => connect(options).allRuns({ ...filters, limit }));
   report(options, found, () => (found.length > 0 ? runTable(found) : noRuns(filters)));
+  const absence = graph && found.length === 0 && (await absenceOf(options, graph));
+  if (absence) note([absence]);
 }
 
 export async function inbox(options: ListOptions & { approver?: string }): Promise<void> {

@@ -44,5 +44,6 @@ export function noRuns({ status, graph, owner, since, find }: RunFilters): Text[
     find && `match ${quote(find)}`,
   ];
   const hint = "--find takes a whole id, or the whole value of a field that a graph names as its key or in its lookup.";
-  return [`No ${words.filter(Boolean).join(" ")}.`, ...(find ? [hint] : [])];
+  const forOwner = "An id that an end user chose is found only together with its owner, so add --owner NAME.";
+  return [`No ${words.filter(Boolean).join(" ")}.`, ...(find ? [hint] : []), ...(find && !owner ? [forOwner] : [])];
 }

@@ -53,6 +53,7 @@ test("lists a map's children, and counts those that have ended", async () => {
   await as().signal(awaiting[0].child, "verdict", { value: true });
   await page.getByText("and 1 more").waitFor();
   await page.getByText("1 of 7 done").waitFor();
+  for (const { child } of awaiting) await page.locator(".row.step", { hasText: `…${child.slice(-8)}` }).waitFor();
   const links = await page.locator(".branches a").evaluateAll((all) => all.map((link) => link.getAttribute("href")));
   expect(links).toEqual(awaiting.map(({ child }) => `#/runs/${child}`));
   await look(page, "children");

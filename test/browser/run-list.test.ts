@@ -65,6 +65,7 @@ test("says what can be searched when nothing matches, and that a filter may be w
   await search(page, "A-1001");
   await page.getByText("No runs match “A-1001” with these filters").waitFor();
   await page.getByText("order: number, email, title").waitFor();
+  await page.getByText("found only together with its owner").waitFor();
   await page.getByRole("link", { name: "Search all runs" }).click();
   await lists(page, ["first"]);
 });

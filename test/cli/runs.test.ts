@@ -27,6 +27,16 @@ test("finds a run, and prints its failure and its fields as text", async () => {
   expect((await runs("--find A-9")).stdout).toMatch(/^No runs match "A-9"\.\n--find takes a whole id/);
 });
 
+test("says when the app has no such graph, and that an end user's id needs its owner", async () => {
+  expect(await runs("--graph ordr")).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/"ordr".*The app has: .*order/),
+  });
+  expect((await runs("--graph order --status blocked")).stderr).toBe("");
+  expect((await runs("--find own")).stdout).toContain("add --owner NAME");
+  expect((await runs("--find own --owner grace")).stdout).toContain("A-2");
+});
+
 test("filters by owner and by time", async () => {
   expect((await runs("--owner grace")).stdout).toMatch(/^ID .* OWNER +FIELDS\n.* grace +number="A-2"\n$/);
   expect((await runs("--status failed --since 2h")).stdout).toContain("declined");

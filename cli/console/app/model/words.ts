@@ -44,14 +44,24 @@ export function tagsOf(step: Step): string[] {
   ].filter((tag) => typeof tag === "string");
 }
 
+/** The ids of one run's children differ only at the end. */
+const childText = ({ child }: Step): string | undefined => child && `…${child.slice(-8)}`;
+
 export function noteOf(step: Step): string {
-  const notes = [step.path, wonText(step), poolText(step), step.child, step.isCarried && "from before the fork"];
+  const notes = [step.path, wonText(step), poolText(step), childText(step), step.isCarried && "from before the fork"];
   return notes.filter(Boolean).join(", ") || Object.keys(step.patch ?? {}).join(", ");
 }
 
-/** A filter finds a row by what it shows. `search` is in lower case. */
+/** A filter finds a row by what it shows, or by its child's whole id. `search` is in lower case. */
 export function matches(row: Row, run: RunStatus, search: string): boolean {
   if (!isStep(row)) return textOf(row.events[0]).toLowerCase().includes(search);
-  const words = [row.node, noteOf(row), statusOfStep(run, row), ...tagsOf(row), row.attempts > 1 ? "retried" : ""];
+  const words = [
+    row.node,
+    noteOf(row),
+    row.child ?? "",
+    statusOfStep(run, row),
+    ...tagsOf(row),
+    row.attempts > 1 ? "retried" : "",
+  ];
   return String(row.step) === search || words.some((text) => text.toLowerCase().includes(search));
 }

@@ -53,6 +53,7 @@ export function NoRuns(props: {
     return (
       <Empty title={`No runs match “${find}”${isFiltered ? " with these filters" : ""}`}>
         <Searchable graphs={props.graphs} only={graph} />
+        {!owner && <p>An id that an end user chose is found only together with its owner, so filter by that too.</p>}
         <a href={href("runs", isFiltered ? { find } : {})}>{isFiltered ? "Search all runs" : "See all runs"}</a>
       </Empty>
     );
