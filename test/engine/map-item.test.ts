@@ -1,7 +1,7 @@
-import { append, approval, defineGraph, map, memoryStore, route } from "milepost";
+import { append, approval, defineGraph, map, memoryStore, parallel, route } from "milepost";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { answer, line, open } from "./setup.ts";
+import { answer, delay, line, open } from "./setup.ts";
 
 const state = { paid: append(z.string()) };
 const bill = z.object({ to: z.string().trim(), cents: z.int() });
@@ -85,3 +85,24 @@ test.each([z.string().default("none"), z.string().optional()])(
     expect((await answer(version({ name }, "name", last), second, true)).state.paid).toEqual(["a", "none"]);
   },
 );
+
+test("a map's pool may go by the item, and is refused where it would miss nodes further in", async () => {
+  let [running, most] = [0, 0];
+  async function work() {
+    most = Math.max(most, ++running);
+    await delay(100);
+    running--;
+  }
+  const pooled = (nodes) => {
+    const run = line("one", { tenant: z.string() }, nodes);
+    const pool = { name: "p", size: 1, by: "tenant" };
+    return line(
+      "all",
+      { tenants: z.array(z.string()) },
+      { each: map({ over: "tenants", run, itemInto: "tenant", pool }) },
+    );
+  };
+  await open(pooled({ work })).run("all", { input: { tenants: ["a", "a", "b", "a", "b"] } });
+  expect(most).toBe(2);
+  expect(() => pooled({ work, both: parallel({ deep: work }) })).toThrow(/would not reach node "deep"/);
+});

@@ -122,7 +122,7 @@ test("the package declares what it imports, and nothing else", () => {
     .filter((name) => name !== "milepost");
   const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
   expect([...new Set(imported)].sort()).toEqual(declared.sort());
-  expect(Object.keys(manifest.peerDependencies)).toEqual(["aws-cdk-lib", "constructs", "zod"]);
+  expect(Object.keys(manifest.peerDependencies)).toEqual(["ai", "aws-cdk-lib", "constructs", "zod"]);
 });
 
 async function expectWorking(project: string) {

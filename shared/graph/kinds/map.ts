@@ -2,7 +2,7 @@ import { quote } from "../../base/errors.ts";
 import type { CompileContext, PartialSpec } from "../checks/context.ts";
 import { checkFieldUse } from "../checks/fields.ts";
 import { checkRef, isGraph } from "../checks/registry.ts";
-import type { Graph } from "../model/graph.ts";
+import { type Graph, graphsWithin } from "../model/graph.ts";
 import type { NodeContext } from "../model/handler.ts";
 import { type ActionOptions, actionKeys, checkActionOptions } from "./action.ts";
 import { POOL_FOR_CHILD } from "./child.ts";
@@ -65,6 +65,14 @@ function checkPoolField(
     issues.add("conflicting_options", `${path}.pool`, message);
     return;
   }
+  const [, ...inner] = graphsWithin(graph);
+  const free = inner
+    .flatMap(({ nodes }) => [...nodes.values()])
+    .find(({ spec }) => spec.kind === "action" && !spec.pool);
+  if (free) {
+    const message = `This pool would not reach node ${quote(free.spec.name)}, which is further inside. Put it on the nodes that it is for.`;
+    issues.add("conflicting_options", `${path}.pool`, message);
+  }
   if (pool.by === undefined || graph.fields.has(pool.by)) return;
   const message = `The nodes of subgraph ${quote(graph.id)} use this pool, so add the field ${quote(pool.by)} to its state.`;
   issues.add("unknown_state_field", `${path}.pool.by`, message);
@@ -86,7 +94,8 @@ export const MAP: NodeKind<MapSpec> = {
       const message = `${quote(node.ref as string)} is both a handler and a subgraph. Rename one in the registry.`;
       context.issues.add("ambiguous_ref", `${path}.ref`, message);
     }
-    checkActionOptions(context, node, path);
+    const isByItem = node.itemInto !== undefined && node.pool?.by === node.itemInto;
+    checkActionOptions(context, isByItem ? { ...node, pool: undefined } : node, path);
     checkPoolField(context, node, path);
     checkItemField(context, node, path);
     checkRace(context, node, path);
@@ -116,7 +125,7 @@ type ItemField<Run, Item> =
       : never;
 
 export interface MapOptions<Over, Run, Target, Field = string, By = string, Item = unknown>
-  extends ActionOptions<By>,
+  extends ActionOptions<By | NoInfer<ItemField<Run, Item> & string>>,
     Catching<Target>,
     Racing<Field> {
   readonly over: Over;
