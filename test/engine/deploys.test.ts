@@ -199,6 +199,18 @@ describe("blocking", () => {
     ]);
   });
 
+  test("making a link, which puts off the sweeper's look, unblocks a run that fits again", async () => {
+    const store = memoryStore();
+    const before = line("g", { got: z.string().default("") }, { ask, wait: signal("go", { into: "got" }) });
+    const run = await open(before, { store, sweepMs: Infinity }).run("g");
+    const deploy = (...graphs) => createLocalEngine({ app: { graphs }, store, sweepMs: Infinity }).operations;
+    await deploy().signal(run.id, "go", { value: "x" }, { via: "api" });
+    const back = deploy(before);
+    expect((await back.get(run.id)).status).toBe("blocked");
+    await back.createLink(run.id, { interruptId: run.interrupts[0].id }, { via: "api" });
+    expect((await back.get(run.id)).status).toBe("paused");
+  });
+
   test("a blocked run checks and keeps a signal, and can be cancelled", async () => {
     const before = line("g", { got: z.string().default("") }, { wait: signal("go", { into: "got" }) });
     const broken = line("g", {}, { other: ask });

@@ -26,6 +26,8 @@ export async function createLink(
   let expiresAt = 0;
   await writeTo(context, runId, async (entry) => {
     const run = begun(entry.run);
+    // Each write puts off the sweeper's next look at a blocked run, so it has to take that look itself.
+    if (run.blocked) await graphsFor(context, entry);
     const deployed = await successorOf(context, run, await deployedFor(context, run));
     expiresAt = addLink(entry, deployed, { ...options, hash, by });
   });
