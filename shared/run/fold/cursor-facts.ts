@@ -7,6 +7,7 @@ import {
   ARRIVAL,
   branchId,
   isLost,
+  lineage,
   NO_HANDOVER,
   newBranch,
   newGroup,
@@ -17,11 +18,18 @@ import {
 } from "../model/cursors.ts";
 import type { CursorFact } from "../model/facts.ts";
 import { combine, toFieldValue } from "../model/field-values.ts";
-import { discardSignals, keepFirst } from "../model/kept-signals.ts";
+import { addressOf, discardSignals, keepFirst, queueOf } from "../model/kept-signals.ts";
 import { noteFreed } from "../model/races.ts";
 import type { RevertLog } from "../model/revert-log.ts";
 import type { Cursor, Group, Run } from "../model/run.ts";
 import { clearWait, endWait, reopenInterrupt } from "./wait-facts.ts";
+
+/** A queue is for the branch or one around it, and a deploy may have renamed the nodes on that path since. */
+function presentQueue(branch: Cursor, queue: string): string {
+  const { signal, cursorId } = addressOf(queue);
+  const depth = cursorId.match(/(?:\\.|[^\\/])+/gs)?.length ?? 0;
+  return queueOf(signal, presentPath(lineage(branch).at(-1 - depth) ?? branch));
+}
 
 /** Ends a cursor's group. Branches that have not finished stop where they are, and what they stored is kept. */
 export function collapse(log: RevertLog, run: Run, cursor: Cursor): void {
@@ -31,7 +39,7 @@ export function collapse(log: RevertLog, run: Run, cursor: Cursor): void {
     collapse(log, run, branch);
     // The signal came while another branch had won already, and no dispatcher had seen that yet.
     const { kept, value = null } = branch.outcome ?? {};
-    if (kept && branch.phase === "open") keepFirst(log, run, kept[0], { value, at: kept[1] });
+    if (kept && branch.phase === "open") keepFirst(log, run, presentQueue(branch, kept[0]), { value, at: kept[1] });
     endWait(log, run, branch);
     dropCallbacks(log, run, branch);
     log.set(run.cursors, branch.id, undefined);

@@ -13,6 +13,7 @@ import { outcomeDelta } from "../decide/waits.ts";
 import { laneIndex } from "../model/cursors.ts";
 import { type Values, withChanges } from "../model/field-values.ts";
 import { laneOf, lanesOf } from "../model/graph-position.ts";
+import { addressOf, queueOf } from "../model/kept-signals.ts";
 import { isInterruptWait, type Lane, type Wait, type WaitOutcome } from "../model/run.ts";
 import type { CursorSnapshot, GroupSnapshot } from "../model/snapshot-types.ts";
 import { fitLanes, nodeNameIn } from "./fit-lanes.ts";
@@ -108,8 +109,10 @@ function fitOutcome(node: GraphNode, outcome: WaitOutcome, scope: Scope): WaitOu
   } catch (error) {
     incompatible(graph, `Node ${quote(name)} holds an answer that it no longer takes. ${messageOf(error)}`);
   }
-  // A migrated signal cannot go back to where it was kept.
-  return { ...outcome, value, field: into, kept: migrates ? undefined : outcome.kept };
+  // A branch that loses its race gives the signal back, under the name that it has now.
+  const [queue, at] = outcome.kept ?? [];
+  const kept = queue && "signal" in node.spec ? queueOf(node.spec.signal, addressOf(queue).cursorId) : undefined;
+  return { ...outcome, value, field: into, kept: kept ? [kept, at as number] : undefined };
 }
 
 export function adoptTree(root: Graph, tree: CursorSnapshot, past: PastMigrations): Adoption {
