@@ -7,13 +7,13 @@ import { eventsOfType, eventually, gate, line, open, refusal } from "./setup.ts"
 async function votedAfterDeploy() {
   const [store, work, asked] = [memoryStore(), gate(), new Set()];
   const ok = z.boolean().default(false);
-  const graph = (approvers) =>
+  const graph = (approvers, quorum = 2) =>
     line(
       "board",
       { ok },
       {
         both: parallel([
-          line("ask", { ok }, { ask: approval({ into: "ok", approvers, quorum: 2 }) }),
+          line("ask", { ok }, { ask: approval({ into: "ok", approvers, quorum }) }),
           line("work", {}, { work: () => work.opened }),
         ]),
       },
@@ -30,7 +30,7 @@ async function votedAfterDeploy() {
   // The library's resume returns only once the run rests.
   void vote(next, "bob").catch(() => {});
   await eventually(async () => expect(await eventsOfType(old, "r", "voted")).toHaveLength(1));
-  return { old, vote, asked, work };
+  return { old, vote, asked, work, deploy: (...how) => open(graph(...how), { store, notify }) };
 }
 
 test("a new approver is asked", async () => {
@@ -46,4 +46,12 @@ test("after a rollback, the old approvers vote again", async () => {
   await eventually(async () => expect(await eventsOfType(old, "r", "voted")).toHaveLength(2));
   work.open();
   expect(await voted).toMatchObject({ status: "completed", state: { ok: true } });
+});
+
+test("a repeated vote decides an approval that the deploy has settled", async () => {
+  const { old, vote, deploy, work } = await votedAfterDeploy();
+  const repeated = vote(deploy(["bob", "cy"], 1), "bob");
+  await eventually(async () => expect(await eventsOfType(old, "r", "resumed")).toHaveLength(1));
+  work.open();
+  expect(await repeated).toMatchObject({ status: "completed", state: { ok: true } });
 });

@@ -113,8 +113,11 @@ function vote(entry: PendingEntry, graph: Graph, cursor: Interrupted, answer: An
   const { id, node, approvers = [] } = cursor.wait;
   const { by } = answer;
   const voter = approverNamed(approvers, by.id).trim();
-  if (hasVoted(recordOf(entry.run, id), answer)) return;
-  if (isOutrun(entry, graph, cursor)) throw settled(id, "cancelled");
+  const [isRepeated, isTooLate] = [hasVoted(recordOf(entry.run, id), answer), isOutrun(entry, graph, cursor)];
+  // The names that a repeat has just stored may decide the vote, and nobody may be left to cast another.
+  if (isRepeated && !isTooLate) countVotes(entry, graph, cursor);
+  if (isRepeated) return;
+  if (isTooLate) throw settled(id, "cancelled");
   entry.add({ t: "vote", c: cursor.id, node, id, voter, value: checkedValue(graph, cursor, answer) as boolean, by });
   const outcome = { value: verdictOf(cursor.wait), votes: cursor.wait.votes };
   // If the fields do not take the outcome, refusing this vote keeps the others until a deploy mends the types.
