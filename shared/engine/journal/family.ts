@@ -1,10 +1,12 @@
 /** What passes between a child run and its parent. */
+
 import { quote } from "../../base/errors.ts";
 import type { RunError } from "../../graph/model/handler.ts";
 import type { Letter } from "../../run/model/across-runs.ts";
 import { toState } from "../../run/model/field-values.ts";
 import type { Run } from "../../run/model/run.ts";
 import { type BegunRun, exists } from "../../run/model/status.ts";
+import { padded } from "../ports/page-token.ts";
 import type { Store } from "../ports/store.ts";
 import type { Context } from "./context.ts";
 import { LETTER_GRACE_MS, LETTER_PREFIX, mailboxOf, storeLetter } from "./letters.ts";
@@ -66,7 +68,7 @@ export async function noteOn({ boxes }: Store, parentId: string, child: string):
 
 export async function putNote({ store, clock }: Context, parentId: string, child: string, note: Note): Promise<void> {
   const box = mailboxOf(parentId);
-  const key = notesPrefixOf(child) + String(LAST - (note.asked ?? LAST)).padStart(16, "0");
+  const key = notesPrefixOf(child) + padded(LAST - (note.asked ?? LAST));
   const body = JSON.stringify(note);
   // If the parent has been erased, only the sweeper can remove the note. A parent that is listed has not been.
   await store.boxes.put(box, { key, body, dueAt: clock.now() + LETTER_GRACE_MS });

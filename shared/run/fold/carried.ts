@@ -1,13 +1,12 @@
 /** The steps that a fork takes over from its original, for which it has no `node_started` event. */
 import { defined } from "../../base/json.ts";
 import { END } from "../../graph/model/spec.ts";
-import { branchId, pathOf } from "../model/cursors.ts";
+import { branchId, labelIn, pathOf } from "../model/cursors.ts";
 import type { CarriedStep } from "../model/public-types.ts";
 import type { CursorSnapshot, GroupSnapshot } from "../model/snapshot-types.ts";
 
 function branchesOf({ id, node }: CursorSnapshot, { split, branches, results }: GroupSnapshot): Partial<CarriedStep> {
-  const pathAt = (index: number): string =>
-    branchId(id, node, split.kind === "subgraph" ? undefined : (split.lanes[index]?.name ?? index));
+  const pathAt = (index: number): string => branchId(id, node, labelIn(split, index));
   const finished = [...results, ...branches.filter((branch) => branch.node === END && !branch.failed)];
   const failed = branches.filter((branch) => branch.failed).map((branch) => branch.id);
   return {

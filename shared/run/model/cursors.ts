@@ -41,8 +41,12 @@ export const laneIn = (group: Group, index: number): Group["lanes"][number] =>
 export const branchId = (parentId: string, node: string, label?: number | string): string =>
   `${parentId && `${parentId}/`}${node.replace(/[\\/[]/g, "\\$&")}${label === undefined ? "" : `[${label}]`}`;
 
+/** What tells a branch from its siblings in a path. */
+export const labelIn = (split: Split | undefined, index: number): number | string | undefined =>
+  split?.kind === "subgraph" ? undefined : (split?.lanes[index]?.name ?? index);
+
 const pathUnder = (outer: string, { node, group }: Cursor, index: number): string =>
-  branchId(outer, node, group?.split.kind === "subgraph" ? undefined : (group?.split.lanes[index]?.name ?? index));
+  branchId(outer, node, labelIn(group?.split, index));
 
 /** A branch keeps its id when a node around it is renamed, and another may come to have that name. This path follows. */
 export const presentPath = ({ parent, index }: Cursor): string =>

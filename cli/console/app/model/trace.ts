@@ -5,13 +5,12 @@ import type { RunError } from "../../../../shared/graph/model/handler.ts";
 import { END, START } from "../../../../shared/graph/model/spec.ts";
 import { childRefs } from "../../../../shared/graph/model/transitions.ts";
 import type { CarriedStep, RunEvent } from "../../../../shared/run/model/public-types.ts";
+import type { EventOf } from "../../../receipts.ts";
 import { linkId, placeId, rootScope } from "./places.ts";
 import { advance, failUpTo, revive, stop } from "./progress.ts";
 import { type Drawn, drawnNames } from "./renames.ts";
 import type { Branch, Step } from "./steps.ts";
 import { Visits } from "./visits.ts";
-
-type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 
 export class Trace extends Visits {
   /** The shape that the next event was stored under. */

@@ -4,6 +4,7 @@ import { memoize } from "../../../base/memoize.ts";
 import type { Claim } from "../../../run/model/across-runs.ts";
 import type { Boxes } from "../../ports/boxes.ts";
 import type { Clock } from "../../ports/clock.ts";
+import { padded } from "../../ports/page-token.ts";
 import type { Context } from "../context.ts";
 import { readersIn, storeLetter } from "../letters.ts";
 import { tryWake } from "../write.ts";
@@ -35,8 +36,7 @@ export const waiterOf = ({ claim, runId, graph }: { claim: Claim; runId: string;
   isQueued: false,
 });
 
-const keyOf = ({ place, token }: Pick<Claim, "token" | "place">): string =>
-  `${PREFIX}${String(place).padStart(16, "0")}-${token}`;
+const keyOf = ({ place, token }: Pick<Claim, "token" | "place">): string => `${PREFIX}${padded(place)}-${token}`;
 
 export const firstWaiters = async (boxes: Boxes, box: string, count: number): Promise<Waiter[]> =>
   (await boxes.first(box, PREFIX, count)).map(({ body }) => JSON.parse(body));
